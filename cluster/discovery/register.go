@@ -1,0 +1,109 @@
+package discovery
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"sync"
+	"time"
+
+	"github.com/faultshop/faultshop/cluster"
+	"github.com/faultshop/faultshop/cluster/kv"
+)
+
+// renewEvery leaves time for one renewal to go unanswered and the next to
+// arrive before the lease runs out.
+const renewEvery = LeaseTTL / 4
+
+// A Registration keeps one instance listed.
+type Registration struct {
+	store    kv.Store
+	key      string
+	instance Instance
+
+	stop  context.CancelFunc
+	ready chan struct{}
+	done  chan struct{}
+
+	// These belong to the goroutine until done is closed.
+	lease  kv.Lease
+	listed bool
+}
+
+// Register lists instance under service in the background, and lists it again
+// whenever its lease is lost.
+//
+// When ctx ends the renewals just stop, as if the process had been killed, and
+// the instance stays listed for up to [LeaseTTL]. To leave at once, call Drain.
+func Register(ctx context.Context, store kv.Store, service string, instance Instance) *Registration {
+	ctx, stop := context.WithCancel(ctx)
+	r := &Registration{
+		store: store, key: Prefix(service) + instance.Name, instance: instance,
+		stop: stop, ready: make(chan struct{}), done: make(chan struct{}),
+	}
+	go r.run(ctx)
+	return r
+}
+
+// Ready is closed once the instance has been listed for the first time.
+func (r *Registration) Ready() <-chan struct{} { return r.ready }
+
+// Drain takes the instance off the list. Callers need a moment to notice, so
+// keep serving for a little longer. If Drain fails, the lease still runs out.
+func (r *Registration) Drain(ctx context.Context) error {
+	r.stop()
+	<-r.done
+	if r.lease == kv.NoLease {
+		return nil
+	}
+	ctx, cancel := context.WithTimeout(ctx, r.jitter(kv.CallTimeout))
+	defer cancel()
+	if err := r.store.Revoke(ctx, r.lease); err != nil && !errors.Is(err, kv.ErrLeaseLost) {
+		return fmt.Errorf("deregister %s: %w", r.instance.Name, err)
+	}
+	return nil
+}
+
+func (r *Registration) run(ctx context.Context) {
+	defer close(r.done)
+	announce := sync.OnceFunc(func() { close(r.ready) })
+	for {
+		pause := kv.RetryPause
+		switch err := r.refresh(ctx); {
+		case err == nil:
+			announce()
+			pause = renewEvery
+		case errors.Is(err, kv.ErrLeaseLost):
+			// A lost lease never comes back. After any other error it may
+			// still be alive, and is tried again.
+			r.lease, r.listed = kv.NoLease, false
+		}
+		if !cluster.Sleep(ctx, r.jitter(pause)) {
+			return
+		}
+	}
+}
+
+// refresh takes the next step towards being listed under a live lease.
+func (r *Registration) refresh(ctx context.Context) error {
+	ctx, cancel := context.WithTimeout(ctx, r.jitter(kv.CallTimeout))
+	defer cancel()
+	if r.listed {
+		return r.store.Renew(ctx, r.lease)
+	}
+	value, err := json.Marshal(r.instance)
+	if err != nil {
+		return err
+	}
+	if r.lease == kv.NoLease {
+		if r.lease, err = r.store.Grant(ctx, LeaseTTL); err != nil {
+			return err
+		}
+	}
+	err = r.store.Put(ctx, r.key, value, r.lease)
+	r.listed = err == nil
+	return err
+}
+
+func (r *Registration) jitter(d time.Duration) time.Duration { return cluster.Jitter(r.key, d) }
