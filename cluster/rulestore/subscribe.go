@@ -82,19 +82,19 @@ func (s *Subscriber) Load(ctx context.Context) Source {
 	ctx, cancel := context.WithTimeout(ctx, cluster.Jitter(s.config.Node, loadTimeout))
 	defer cancel()
 	_, _ = s.catchUp(ctx) // Follow tries again.
-	switch {
-	case s.inForce:
-		return FromStore
-	case s.good.Number == 0:
-		return Nowhere
-	}
-	if err := s.config.Apply(s.good); err != nil {
+	if !s.inForce && s.good.Number > 0 {
+		if err = s.config.Apply(s.good); err == nil {
+			s.inForce = true
+			return FromCache
+		}
 		s.config.Logger.Warn("cannot use the cached rules", "version", s.good.Number, "error", err)
 		s.good, s.seen = Version{}, 0
-		return Nowhere
+		_, _ = s.catchUp(ctx) // The store may have a good version below it.
 	}
-	s.inForce = true
-	return FromCache
+	if s.inForce {
+		return FromStore
+	}
+	return Nowhere
 }
 
 // Follow applies new versions until ctx ends. Of several that arrive together,
