@@ -1,0 +1,144 @@
+// Package bulkhead caps how many calls are in flight at once.
+//
+// A rate limit cannot see a dependency slowing down: the same calls a second
+// simply hold more and more workers. A cap on concurrency can, and keeps one
+// slow dependency from taking them all. With a queue, it is a pool of workers.
+package bulkhead
+
+import (
+	"container/list"
+	"context"
+	"errors"
+	"sync"
+)
+
+// ErrFull means that every slot, and every place in the queue, was taken.
+var ErrFull = errors.New("bulkhead is full")
+
+// Bulkhead is a number of slots and a first-in, first-out queue for them. It is
+// safe for concurrent use.
+type Bulkhead struct {
+	maxQueue int
+
+	mu       sync.Mutex
+	limit    int
+	inFlight int
+	// queue holds a channel for each waiter, closed when it is given a slot.
+	// It is empty whenever a slot is free, so nobody can jump it.
+	queue list.List
+}
+
+// New returns a bulkhead with limit slots and no queue. A limit of 0 admits nobody.
+func New(limit int) *Bulkhead { return NewQueued(limit, 0) }
+
+// NewQueued returns a bulkhead in which up to queue callers of Acquire can wait.
+func NewQueued(limit, queue int) *Bulkhead { return &Bulkhead{limit: limit, maxQueue: queue} }
+
+// TryAcquire takes a slot if one is free. The caller must then Release it.
+func (b *Bulkhead) TryAcquire() bool {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	return b.take()
+}
+
+// Acquire takes a slot, waiting its turn if need be. It returns [ErrFull] at
+// once if the queue is full, and the context's error if that ends first. Only
+// after a nil error does the caller hold a slot, which it must Release.
+func (b *Bulkhead) Acquire(ctx context.Context) error {
+	if err := ctx.Err(); err != nil {
+		return err
+	}
+	b.mu.Lock()
+	if b.take() {
+		b.mu.Unlock()
+		return nil
+	}
+	if b.queue.Len() >= b.maxQueue {
+		b.mu.Unlock()
+		return ErrFull
+	}
+	granted := make(chan struct{})
+	place := b.queue.PushBack(granted)
+	b.mu.Unlock()
+
+	select {
+	case <-granted:
+	case <-ctx.Done():
+	}
+	err := ctx.Err()
+	if err != nil {
+		b.leave(place, granted)
+	}
+	return err
+}
+
+// leave withdraws a waiter. A slot may have been granted just as it gave up;
+// looking under the lock settles which, so the slot is passed on and not lost.
+func (b *Bulkhead) leave(place *list.Element, granted chan struct{}) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	select {
+	case <-granted:
+		b.inFlight--
+		b.grant()
+	default:
+		b.queue.Remove(place)
+	}
+}
+
+// Release gives a slot back, to the longest waiter if there is one. It panics
+// if no slot is held.
+func (b *Bulkhead) Release() {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	if b.inFlight == 0 {
+		panic("bulkhead: Release without a slot")
+	}
+	b.inFlight--
+	b.grant()
+}
+
+// SetLimit changes the number of slots. Calls in flight keep theirs, so after a
+// cut nobody is admitted until enough have finished.
+func (b *Bulkhead) SetLimit(limit int) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	b.limit = limit
+	b.grant()
+}
+
+// Limit returns the number of slots.
+func (b *Bulkhead) Limit() int {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	return b.limit
+}
+
+// InFlight returns how many slots are held.
+func (b *Bulkhead) InFlight() int {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	return b.inFlight
+}
+
+// Waiting returns how many callers are in the queue.
+func (b *Bulkhead) Waiting() int {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	return b.queue.Len()
+}
+
+func (b *Bulkhead) take() bool {
+	if b.inFlight >= b.limit {
+		return false
+	}
+	b.inFlight++
+	return true
+}
+
+// grant hands free slots to the longest waiters.
+func (b *Bulkhead) grant() {
+	for b.queue.Len() > 0 && b.take() {
+		close(b.queue.Remove(b.queue.Front()).(chan struct{}))
+	}
+}

@@ -1,0 +1,177 @@
+// Package guard makes one call to a dependency through all its guards, in this
+// order:
+//
+//	retry → breaker → rate limit → concurrency → timeout → call
+//
+// Retry is outermost, so the breaker sees every attempt and can put a stop to
+// them. The breaker comes before the limits, so a call it refuses uses none of
+// them. The timeout is innermost, so it times the dependency and nothing else,
+// and the breaker counts it as a failure.
+package guard
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/faultshop/faultshop/resilience/breaker"
+	"github.com/faultshop/faultshop/resilience/bulkhead"
+	"github.com/faultshop/faultshop/resilience/ratelimit"
+	"github.com/faultshop/faultshop/resilience/retry"
+)
+
+// The errors that the guards add. Test for them with errors.Is.
+var (
+	// ErrOpen means that the breaker refused the call.
+	ErrOpen = breaker.ErrOpen
+	// ErrLimited means that the rate limit or the bulkhead refused it. The
+	// bulkhead's refusal also matches bulkhead.ErrFull.
+	ErrLimited = errors.New("limited")
+	// ErrTimeout means that Guard.Timeout ran out. The call's own error is wrapped too.
+	ErrTimeout = errors.New("timed out")
+
+	errRate = fmt.Errorf("%w: over the rate", ErrLimited)
+	errFull = fmt.Errorf("%w: %w", ErrLimited, bulkhead.ErrFull)
+)
+
+// Rejected reports whether err means that a guard refused to make the call.
+func Rejected(err error) bool { return errors.Is(err, ErrOpen) || errors.Is(err, ErrLimited) }
+
+// Guard is the guards of one dependency. Each is off when zero.
+//
+// The state is behind the pointers. To change a rule, copy the Guard, replace
+// that field and use the copy; the other guards carry on as they were. A Guard
+// is safe for concurrent use as long as nobody writes to it.
+type Guard struct {
+	Retry    retry.Policy
+	Budget   *retry.Budget
+	Breaker  *breaker.Breaker
+	Limiter  *ratelimit.Limiter
+	Bulkhead *bulkhead.Bulkhead
+	// Timeout bounds each attempt, by ending its context.
+	Timeout time.Duration
+
+	// IsFailure says whether an error is the dependency's fault. One that is
+	// not, such as "no such product", is a success to the breaker and is never
+	// retried. If nil, every error is a failure.
+	IsFailure func(error) bool
+	// Retryable says whether a failure is safe to try again. If nil, all are.
+	Retryable func(error) bool
+}
+
+// Call is one attempt, numbered from 1. It must return when ctx ends, and be
+// done with ctx when it returns: read a response's body inside it.
+type Call[T any] func(ctx context.Context, attempt int) (T, error)
+
+// Do makes a call through g. draw jitters the waits between retries and may be
+// nil. If call panics, every permit is given back and the panic goes on.
+func Do[T any](ctx context.Context, g *Guard, draw retry.Draw, call Call[T]) (T, error) {
+	switch {
+	case g.Retry.Attempts <= 1:
+		return try(ctx, g, 1, call)
+	case g.Retry.InsideBreaker:
+		outer, inner := Guard{Breaker: g.Breaker, IsFailure: g.IsFailure}, *g
+		inner.Breaker, inner.Retry.InsideBreaker = nil, false
+		return try(ctx, &outer, 1, func(ctx context.Context, _ int) (T, error) {
+			return Do(ctx, &inner, draw, call)
+		})
+	default:
+		return retry.Do(ctx, g.Retry, g.Budget, draw, g.retryable, func(ctx context.Context, attempt int) (T, error) {
+			return try(ctx, g, attempt, call)
+		})
+	}
+}
+
+// try makes one attempt.
+func try[T any](ctx context.Context, g *Guard, attempt int, call Call[T]) (value T, err error) {
+	if err := ctx.Err(); err != nil {
+		return value, err
+	}
+	now := time.Now()
+
+	var permit breaker.Permit
+	outcome := breaker.Failure // stands if the call panics
+	if g.Breaker != nil {
+		var allowed bool
+		if permit, allowed = g.Breaker.Allow(now); !allowed {
+			return value, ErrOpen
+		}
+		// Since reads one clock where Now reads two.
+		defer func() { permit.Settle(outcome, now.Add(time.Since(now))) }()
+	}
+
+	if err = g.enter(ctx, now, &permit); err == nil {
+		if g.Bulkhead != nil {
+			defer g.Bulkhead.Release()
+		}
+		value, err = within(ctx, g.Timeout, attempt, call)
+	}
+	outcome = g.judge(ctx, err)
+	return value, err
+}
+
+// enter passes the rate limit and the bulkhead. It is charged to both or to neither.
+func (g *Guard) enter(ctx context.Context, now time.Time, permit *breaker.Permit) (err error) {
+	if g.Limiter != nil {
+		decision := g.Limiter.Take(now)
+		if decision.Wait > 0 {
+			err = decision.Sleep(ctx)
+			now = now.Add(decision.Wait)
+			permit.Begin(now)
+		}
+		if !decision.Allowed {
+			return errRate
+		}
+	}
+	if err == nil && g.Bulkhead != nil && !g.Bulkhead.TryAcquire() {
+		err = errFull
+	}
+	if err != nil && g.Limiter != nil {
+		g.Limiter.Refund(now)
+	}
+	return err
+}
+
+// within runs call under a timeout, and tells that from the caller's own deadline.
+func within[T any](ctx context.Context, timeout time.Duration, attempt int, call Call[T]) (T, error) {
+	if timeout <= 0 {
+		return call(ctx, attempt)
+	}
+	timed, cancel := context.WithTimeout(ctx, timeout)
+	defer cancel()
+	value, err := call(timed, attempt)
+	if err != nil && timed.Err() != nil && ctx.Err() == nil {
+		err = fmt.Errorf("%w after %v: %w", ErrTimeout, timeout, err)
+	}
+	return value, err
+}
+
+// judge says what an attempt's error tells the breaker about the dependency.
+func (g *Guard) judge(ctx context.Context, err error) breaker.Outcome {
+	switch {
+	case err == nil:
+		return breaker.Success
+	case errors.Is(err, ErrTimeout):
+		return breaker.Failure
+	case ctx.Err() != nil:
+		return breaker.Ignored
+	case Rejected(err):
+		return breaker.Refused
+	case g.isFailure(err):
+		return breaker.Failure
+	default:
+		return breaker.Success
+	}
+}
+
+func (g *Guard) retryable(err error) bool {
+	if Rejected(err) {
+		return g.Retry.RetryRejections
+	}
+	return g.isFailure(err) && (g.Retryable == nil || g.Retryable(err))
+}
+
+func (g *Guard) isFailure(err error) bool {
+	return g.IsFailure == nil || errors.Is(err, ErrTimeout) || g.IsFailure(err)
+}
