@@ -134,17 +134,21 @@ func (s *Subscriber) unseen(ctx context.Context) ([]kv.Entry, int64, error) {
 // applyNewest reads versions from the top down, and stops at the first good one.
 func (s *Subscriber) applyNewest(ctx context.Context, keys []kv.Entry) error {
 	newestFirst(keys)
-	settled := false
+	held, settled := s.good.Number, false
 	for _, key := range keys {
 		number := numberOf(key.Key)
 		if number == 0 {
 			s.refuse(key, fmt.Errorf("%q: %w: the key does not end in a version number", key.Key, ErrMalformed))
 			continue
 		}
-		if !settled && s.refused[key.Key] != key.Revision {
+		switch {
+		case s.refused[key.Key] == key.Revision:
+		case !settled:
 			if err := s.try(ctx, key); err != nil {
 				return err
 			}
+		case s.seen > 0 && key.Revision > s.seen && number < held:
+			s.refuse(key, fmt.Errorf("%s: written after version %d, which stays in force", key.Key, held))
 		}
 		// Stop at the last good number even if its key has been overwritten:
 		// the copy held here is newer than any below it.
