@@ -1,0 +1,226 @@
+package overlay
+
+import (
+	"encoding"
+	"errors"
+	"reflect"
+	"slices"
+	"strconv"
+
+	"go.yaml.in/yaml/v3"
+)
+
+type decoder struct {
+	Patch
+	unchecked bool
+}
+
+// value lays n over v, which is the value of the field f.
+func (d decoder) value(n *yaml.Node, v reflect.Value, f Field) error {
+	n = resolve(n)
+	_, isText := v.Addr().Interface().(encoding.TextUnmarshaler)
+	layer, isSwitch := v.Addr().Interface().(Switch)
+	off := n.Kind == yaml.ScalarNode && slices.Contains(offWords, Word(n.Value))
+	switch {
+	case blank(n) && d.unchecked, off && (f.Off || v.Kind() == reflect.Pointer):
+		v.SetZero()
+	case blank(n):
+		return d.at(n).Errorf("%s has no value", f.Key)
+	case off && isSwitch:
+		layer.Off()
+	case v.Type() == reflect.TypeFor[Patch]():
+		v.Set(reflect.ValueOf(Patch{d.file, n}))
+	case v.Kind() == reflect.Pointer:
+		return d.pointer(n, v, f)
+	case isText && n.Kind == yaml.ScalarNode:
+		return d.scalar(n, v, f)
+	case v.Kind() == reflect.Struct && len(Fields(v.Type())) > 0:
+		return d.structure(n, v, f)
+	case IsMap(v.Type()):
+		return d.entries(n, v, f)
+	case v.Kind() == reflect.Slice:
+		return d.list(n, v, f)
+	case n.Kind != yaml.ScalarNode:
+		return d.at(n).Errorf("%s takes a single value, not a list or a map", f.Key)
+	default:
+		return d.scalar(n, v, f)
+	}
+	return nil
+}
+
+func (d decoder) pointer(n *yaml.Node, v reflect.Value, f Field) error {
+	fresh := reflect.New(v.Type().Elem())
+	if v.IsNil() {
+		reset(fresh.Elem(), "")
+	} else {
+		fresh.Elem().Set(v.Elem())
+	}
+	v.Set(fresh)
+	if n.Kind == yaml.ScalarNode && slices.Contains(onWords, Word(n.Value)) {
+		n = &yaml.Node{Kind: yaml.MappingNode, Line: n.Line}
+	}
+	return d.value(n, fresh.Elem(), f)
+}
+
+func (d decoder) structure(n *yaml.Node, v reflect.Value, f Field) error {
+	fields := Fields(v.Type())
+	keys := make([]string, len(fields))
+	for i, field := range fields {
+		keys[i] = field.Key
+	}
+	if n.Kind != yaml.MappingNode {
+		return d.at(n).Errorf("%s takes keys with values, such as {%s: ...}", name(f), keys[0])
+	}
+	pairs, err := d.pairs(n)
+	if err != nil {
+		return err
+	}
+	for _, p := range pairs {
+		if Word(p.key.Value) == "dialect" {
+			reset(v, Word(resolve(p.value).Value))
+		}
+	}
+	for _, p := range pairs {
+		i := slices.Index(keys, Word(p.key.Value))
+		if i < 0 {
+			return d.at(p.key).Errorf("%v", Unknown("key", p.key.Value, keys))
+		}
+		if err := d.value(p.value, v.FieldByIndex(fields[i].Index), fields[i]); err != nil {
+			return err
+		}
+	}
+	for field, value := range v.Fields() {
+		if field.Type == reflect.TypeFor[Position]() {
+			value.Set(reflect.ValueOf(d.at(n)))
+		}
+	}
+	return d.validate(n, v, pairs)
+}
+
+func (d decoder) validate(n *yaml.Node, v reflect.Value, pairs []pair) error {
+	validator, ok := v.Addr().Interface().(Validator)
+	if !ok || d.unchecked {
+		return nil
+	}
+	err := validator.Validate()
+	if err == nil {
+		return nil
+	}
+	if blamed, ok := errors.AsType[keyError](err); ok {
+		if i := slices.IndexFunc(pairs, func(p pair) bool { return Word(p.key.Value) == blamed.key }); i >= 0 {
+			n = pairs[i].key
+		}
+	}
+	return d.at(n).Errorf("%v", err)
+}
+
+// list replaces a list with another, or merges a map of numbers into the
+// items that have those numbers.
+func (d decoder) list(n *yaml.Node, v reflect.Value, f Field) error {
+	switch n.Kind {
+	case yaml.SequenceNode:
+		if f.Max > 0 && len(n.Content) > int(f.Max) {
+			return d.at(n).Errorf("%s has %d items; the limit is %.0f", f.Key, len(n.Content), f.Max)
+		}
+		v.SetZero()
+		for i, item := range n.Content {
+			v.Set(reflect.Append(v, reflect.Zero(v.Type().Elem())))
+			reset(v.Index(i), "")
+			if err := d.value(item, v.Index(i), itemOf(f)); err != nil {
+				return err
+			}
+		}
+		return nil
+	case yaml.MappingNode:
+		pairs, err := d.pairs(n)
+		if err != nil {
+			return err
+		}
+		v.Set(reflect.AppendSlice(reflect.Zero(v.Type()), v))
+		for _, p := range pairs {
+			i, err := strconv.Atoi(p.key.Value)
+			if err != nil {
+				return d.at(n).Errorf("%s takes a list: begin each item with \"- \"", f.Key)
+			}
+			if i < 0 || i >= v.Len() {
+				return d.at(p.key).Errorf("%s has no item %d: it has %d, numbered from 0", f.Key, i, v.Len())
+			}
+			if err := d.value(p.value, v.Index(i), itemOf(f)); err != nil {
+				return err
+			}
+		}
+		return nil
+	}
+	return d.at(n).Errorf("%s takes a list", f.Key)
+}
+
+func (d decoder) entries(n *yaml.Node, v reflect.Value, f Field) error {
+	if n.Kind != yaml.MappingNode {
+		return d.at(n).Errorf("%s takes names with values", f.Key)
+	}
+	pairs, err := d.pairs(n)
+	if err != nil {
+		return err
+	}
+	if f.Max > 0 && len(pairs) > int(f.Max) {
+		return d.at(n).Errorf("%s has %d names; the limit is %.0f", f.Key, len(pairs), f.Max)
+	}
+	v.SetZero()
+	for _, p := range pairs {
+		key := p.key.Value
+		if len(f.OneOf) > 0 {
+			if key = Word(key); !slices.Contains(f.OneOf, key) {
+				return d.at(p.key).Errorf("%v", Unknown("key", p.key.Value, f.OneOf))
+			}
+		}
+		entry := reflect.New(v.Type().Elem()).Elem()
+		entry.Field(0).SetString(key)
+		if err := d.value(p.value, entry.Field(1), Field{Key: key}); err != nil {
+			return err
+		}
+		v.Set(reflect.Append(v, entry))
+	}
+	return nil
+}
+
+type pair struct{ key, value *yaml.Node }
+
+// pairs returns a map's keys and values, those that `<<` brings in first.
+func (d decoder) pairs(n *yaml.Node) ([]pair, error) {
+	var merged, own []pair
+	seen := map[string]int{}
+	for kv := range slices.Chunk(n.Content, 2) {
+		p := pair{resolve(kv[0]), kv[1]}
+		if first, ok := seen[Word(p.key.Value)]; ok {
+			return nil, d.at(p.key).Errorf("%s is given twice; the first is on line %d", p.key.Value, first)
+		}
+		seen[Word(p.key.Value)] = p.key.Line
+		if p.key.Tag != "!!merge" {
+			own = append(own, p)
+			continue
+		}
+		if resolve(p.value).Kind != yaml.MappingNode {
+			return nil, d.at(p.key).Errorf("<< takes one map")
+		}
+		var err error
+		if merged, err = d.pairs(resolve(p.value)); err != nil {
+			return nil, err
+		}
+	}
+	return append(merged, own...), nil
+}
+
+func reset(v reflect.Value, dialect string) {
+	if r, ok := v.Addr().Interface().(Resetter); ok {
+		r.Reset(dialect)
+	}
+}
+
+func itemOf(f Field) Field { return Field{Key: "an item of " + f.Key, Positive: f.Positive} }
+
+func name(f Field) string {
+	if f.Key == "" {
+		return "the document"
+	}
+	return f.Key
+}

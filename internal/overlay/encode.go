@@ -1,0 +1,162 @@
+package overlay
+
+import (
+	"bytes"
+	"encoding"
+	"fmt"
+	"reflect"
+	"slices"
+	"time"
+
+	"go.yaml.in/yaml/v3"
+)
+
+// Diff returns the shortest patch that turns base into value. It is zero if
+// they are the same.
+func Diff[T any](value, base T) Patch {
+	return Patch{node: encoder{}.value(reflect.ValueOf(value), reflect.ValueOf(base), Field{})}
+}
+
+// Spell is Diff that also writes what value and base have in common, for a
+// reader who does not know base.
+func Spell[T any](value, base T) Patch {
+	return Patch{node: encoder{all: true}.value(reflect.ValueOf(value), reflect.ValueOf(base), Field{})}
+}
+
+// YAML returns the patch as a document.
+func (p Patch) YAML() []byte {
+	if p.IsZero() {
+		return []byte("{}\n")
+	}
+	document := expand(p.node)
+	document.Style &^= yaml.FlowStyle
+	return marshal(document)
+}
+
+type encoder struct{ all bool }
+
+// value returns the node that turns base into v, or nil if none is needed.
+func (e encoder) value(v, base reflect.Value, f Field) *yaml.Node {
+	optional := f.Off || v.Kind() == reflect.Pointer
+	if reflect.DeepEqual(v.Interface(), base.Interface()) && (!e.all || v.IsZero() && !optional) {
+		return nil
+	}
+	if v.IsZero() && optional {
+		return scalar("off")
+	}
+	switch x := v.Interface().(type) {
+	case Patch:
+		return x.orEmpty()
+	case time.Duration:
+		return scalar(FormatDuration(x))
+	case bool:
+		return scalar(map[bool]string{true: "on", false: "off"}[x])
+	case encoding.TextMarshaler:
+		if text, _ := x.MarshalText(); len(text) > 0 { // no text means "write my keys"
+			return scalar(string(text))
+		}
+	}
+	switch {
+	case v.Kind() == reflect.Pointer && base.IsNil():
+		return e.fresh(v.Elem())
+	case v.Kind() == reflect.Pointer:
+		return e.structure(v.Elem(), base.Elem())
+	case v.Kind() == reflect.Struct:
+		return e.structure(v, base)
+	case IsMap(v.Type()):
+		n := &yaml.Node{Kind: yaml.MappingNode}
+		for _, entry := range v.Seq2() {
+			n.Content = append(n.Content, scalar(entry.Field(0).String()), e.fresh(entry.Field(1)))
+		}
+		return compact(n)
+	case v.Kind() == reflect.Slice:
+		n := &yaml.Node{Kind: yaml.SequenceNode}
+		for _, item := range v.Seq2() {
+			n.Content = append(n.Content, e.fresh(item))
+		}
+		return compact(n)
+	case v.Kind() == reflect.String:
+		n := scalar(v.String())
+		if len(f.OneOf) == 0 {
+			n.Tag = "!!str" // free text is quoted wherever YAML would read it as something else
+		}
+		return n
+	}
+	return scalar(fmt.Sprint(v.Interface()))
+}
+
+// fresh encodes a value that will be decoded over its type's defaults.
+func (e encoder) fresh(v reflect.Value) *yaml.Node {
+	defaults := reflect.New(v.Type()).Elem()
+	reset(defaults, "")
+	if n := e.value(v, defaults, Field{}); n != nil {
+		return n
+	}
+	return Patch{}.orEmpty()
+}
+
+func (e encoder) structure(v, base reflect.Value) *yaml.Node {
+	n := &yaml.Node{Kind: yaml.MappingNode}
+	for _, f := range Fields(v.Type()) {
+		field := v.FieldByIndex(f.Index)
+		child := e.value(field, base.FieldByIndex(f.Index), f)
+		if child == nil {
+			continue
+		}
+		n.Content = append(n.Content, scalar(f.Key), child)
+		if f.Key == "dialect" { // always the first key: the rest are laid over its defaults
+			base = reflect.New(v.Type()).Elem()
+			reset(base, field.String())
+		}
+	}
+	if len(n.Content) == 0 {
+		return nil
+	}
+	return compact(n)
+}
+
+// compact puts a map or list on one line if it is short.
+func compact(n *yaml.Node) *yaml.Node {
+	if width(n) <= 100 {
+		n.Style = yaml.FlowStyle
+	}
+	return n
+}
+
+func width(n *yaml.Node) int {
+	w := len(n.Value) + 2
+	for _, child := range n.Content {
+		w += width(child)
+	}
+	return w
+}
+
+func (p Patch) orEmpty() *yaml.Node {
+	if p.IsZero() {
+		return &yaml.Node{Kind: yaml.MappingNode, Style: yaml.FlowStyle}
+	}
+	return p.node
+}
+
+// expand copies a node without its aliases and comments, which may refer to
+// parts of a file that the copy leaves behind.
+func expand(n *yaml.Node) *yaml.Node {
+	n = resolve(n)
+	plain := &yaml.Node{Kind: n.Kind, Style: n.Style, Tag: n.Tag, Value: n.Value, Content: slices.Clone(n.Content)}
+	for i, child := range plain.Content {
+		plain.Content[i] = expand(child)
+	}
+	return plain
+}
+
+func scalar(text string) *yaml.Node { return &yaml.Node{Kind: yaml.ScalarNode, Value: text} }
+
+func marshal(n *yaml.Node) []byte {
+	var out bytes.Buffer
+	encoder := yaml.NewEncoder(&out)
+	encoder.SetIndent(2)
+	if err := encoder.Encode(n); err != nil {
+		panic(err) // the nodes are this package's own, and the buffer cannot fail
+	}
+	return out.Bytes()
+}

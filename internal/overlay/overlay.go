@@ -1,0 +1,205 @@
+// Package overlay lays a YAML document over a typed Go value.
+//
+// Scenarios, their variants, published rules and a sweep's settings are all
+// "the same as before, except…", so decoding and merging are one operation:
+// maps merge, lists and scalars replace, and `off` removes. Pointers and
+// slices are copied before they are changed, so the value that a document is
+// laid over may share them with others.
+//
+// Struct tags describe the format:
+//
+//	key:"name"           the key; letter case is ignored, and - is read as _
+//	key:"name,off"       `off` stands for the zero value, which has no other spelling
+//	key:"name,off,zero"  `off` and 0 both stand for it
+//	key:"name,positive"  zero is refused
+//	key:",inline"        the fields of this struct are keys of its parent
+//	max:"100"            the largest number, or the longest list or text
+//	oneof:"a b c"        the words that a string may be
+//
+// A pointer to a struct is something that can be `on` or `off`.
+package overlay
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"reflect"
+	"regexp"
+	"strconv"
+	"strings"
+
+	"go.yaml.in/yaml/v3"
+)
+
+// Limits on a document, far above any that a person writes.
+const (
+	MaxBytes = 1 << 20
+	MaxDepth = 32
+	MaxNodes = 200_000 // after aliases are expanded
+)
+
+// A Resetter has defaults. Reset is called on a list item, on something that
+// was off, and whenever a map names a dialect.
+type Resetter interface{ Reset(dialect string) }
+
+// A Switch is a struct for which `off` means something other than "absent".
+type Switch interface{ Off() }
+
+// A Validator checks a struct once its keys are merged.
+type Validator interface{ Validate() error }
+
+// A Position is a place in a file. A struct field of this type receives the
+// place where its struct was last written.
+type Position struct {
+	File string
+	Line int
+}
+
+// Errorf returns an error that begins with the position.
+func (p Position) Errorf(format string, args ...any) error {
+	return &Error{p, fmt.Sprintf(format, args...)}
+}
+
+// An Error is a mistake at a place in a file.
+type Error struct {
+	Position
+	Message string
+}
+
+func (e *Error) Error() string {
+	switch {
+	case e.File == "":
+		return e.Message
+	case e.Line == 0:
+		return e.File + ": " + e.Message
+	}
+	return fmt.Sprintf("%s:%d: %s", e.File, e.Line, e.Message)
+}
+
+// A Patch is a document, or part of one, that has not been laid over anything
+// yet. The zero Patch changes nothing.
+type Patch struct {
+	file string
+	node *yaml.Node
+}
+
+// ReadFile reads a file that is meant for Parse, and no more of it than Parse accepts.
+func ReadFile(name string) ([]byte, error) {
+	f, err := os.Open(name)
+	if err != nil {
+		return nil, err
+	}
+	defer f.Close()
+	return io.ReadAll(io.LimitReader(f, MaxBytes+1))
+}
+
+// Parse reads one YAML document. The file's name is only for errors.
+func Parse(file string, data []byte) (Patch, error) {
+	if len(data) > MaxBytes {
+		return Patch{}, Position{file, 1}.Errorf("the file is larger than the limit of %d KiB", MaxBytes>>10)
+	}
+	patch := Patch{file: file}
+	for decoder := yaml.NewDecoder(bytes.NewReader(data)); ; {
+		var document yaml.Node
+		switch err := decoder.Decode(&document); {
+		case errors.Is(err, io.EOF) && patch.IsZero():
+			return Patch{}, Position{file, 1}.Errorf("the file is empty")
+		case errors.Is(err, io.EOF):
+			budget := MaxNodes
+			return patch, patch.measure(patch.node, 0, &budget)
+		case err != nil:
+			return Patch{}, syntaxError(file, err)
+		case blank(document.Content[0]):
+		case patch.IsZero():
+			patch.node = document.Content[0]
+		default:
+			return Patch{}, Position{file, document.Line}.Errorf("a second document starts here; a file holds one")
+		}
+	}
+}
+
+var syntaxLine = regexp.MustCompile(`^yaml: (?:line (\d+): )?`)
+
+func syntaxError(file string, err error) error {
+	line := 1
+	if m := syntaxLine.FindStringSubmatch(err.Error()); m != nil && m[1] != "" {
+		line, _ = strconv.Atoi(m[1])
+	}
+	return Position{file, line}.Errorf("not valid YAML: %s", syntaxLine.ReplaceAllString(err.Error(), ""))
+}
+
+// measure walks the document as decoding would, so that a few nested aliases
+// cannot stand for billions of values.
+func (p Patch) measure(n *yaml.Node, depth int, budget *int) error {
+	*budget--
+	switch {
+	case depth > MaxDepth:
+		return p.at(n).Errorf("nested deeper than the limit of %d", MaxDepth)
+	case *budget < 0:
+		return p.at(n).Errorf("more than the limit of %d values, with aliases expanded", MaxNodes)
+	}
+	for _, child := range resolve(n).Content {
+		if err := p.measure(child, depth+1, budget); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// Set returns the patch that gives one key a value. The path is dotted, with
+// list items numbered from 0, as in load.0.rate.
+func Set(path, value string) (Patch, error) {
+	patch, err := Parse("", []byte(value))
+	if err != nil {
+		return Patch{}, fmt.Errorf("%s: %w", path, err)
+	}
+	keys := strings.Split(path, ".")
+	for i := len(keys) - 1; i >= 0; i-- {
+		patch.node = &yaml.Node{Kind: yaml.MappingNode, Content: []*yaml.Node{scalar(keys[i]), patch.node}}
+	}
+	return patch, nil
+}
+
+// Apply lays the patch over the value that target points to. After an error
+// the value is partly changed.
+func (p Patch) Apply(target any) error {
+	if p.IsZero() {
+		return nil
+	}
+	return decoder{Patch: p}.value(p.node, reflect.ValueOf(target).Elem(), Field{})
+}
+
+// ApplyUnchecked is Apply as a careless program does it: a blank value is read
+// as zero, and nothing is validated. It exists to show what that costs.
+func (p Patch) ApplyUnchecked(target any) error {
+	return decoder{Patch: p, unchecked: true}.value(p.node, reflect.ValueOf(target).Elem(), Field{})
+}
+
+// IsZero reports whether the patch is absent.
+func (p Patch) IsZero() bool { return p.node == nil }
+
+// Position returns where the patch begins.
+func (p Patch) Position() Position { return p.at(p.node) }
+
+// String returns the patch as one line of YAML.
+func (p Patch) String() string {
+	if p.IsZero() {
+		return ""
+	}
+	line := expand(p.node)
+	line.Style |= yaml.FlowStyle
+	return strings.TrimSpace(string(marshal(line)))
+}
+
+func (p Patch) at(n *yaml.Node) Position { return Position{p.file, n.Line} }
+
+func resolve(n *yaml.Node) *yaml.Node {
+	if n.Kind == yaml.AliasNode {
+		return n.Alias
+	}
+	return n
+}
+
+func blank(n *yaml.Node) bool { return n.Tag == "!!null" && n.Value == "" }
