@@ -1,0 +1,84 @@
+package upstream
+
+import (
+	"context"
+	"errors"
+	"maps"
+	"net/http"
+	"strconv"
+	"sync/atomic"
+
+	"github.com/faultshop/faultshop/cluster/discovery"
+	"github.com/faultshop/faultshop/internal/draw"
+	"github.com/faultshop/faultshop/internal/event"
+	"github.com/faultshop/faultshop/internal/protocol"
+	"github.com/faultshop/faultshop/resilience/guard"
+	"github.com/faultshop/faultshop/rules"
+)
+
+// Errors of a call, besides the guards' and the transport's.
+var (
+	ErrNoInstance = errors.New("no instance is known")
+	// ErrStatus comes with the Response whose status it is about.
+	ErrStatus = errors.New("the service answered with an error")
+)
+
+// A Service is the way to another service.
+type Service struct {
+	Caller, Name string // roles
+	Resolver     *discovery.Resolver
+	Transport    http.RoundTripper
+	Luck         draw.Source
+	Emit         event.Sink
+}
+
+// A Client calls a service under one version of the rules. Start with
+// Client{Service: s}, and make each version from the last with Under.
+type Client struct {
+	Service
+	rule          rules.Dependency
+	reads, writes guard.Guard
+	retired       *atomic.Bool // set when the breaker is replaced
+}
+
+// Call makes a request through the guards. Each attempt picks its own instance.
+func (c *Client) Call(ctx context.Context, r Request) (Response, error) {
+	guards := &c.reads
+	if r.IsWrite() {
+		guards = &c.writes
+	}
+	jitter := func(attempt int) float64 { return Luck(c.Luck, r.Header).Of(c.Name).N(attempt).Float() }
+	return guard.Do(ctx, guards, jitter, func(ctx context.Context, attempt int) (Response, error) {
+		instance, ok := c.Resolver.Pick()
+		if !ok {
+			return Response{}, ErrNoInstance
+		}
+		response, err := Exchange(ctx, c.Transport, instance.Address, r.Attempt(c.Caller, attempt), c.rule.Replay)
+		if err == nil && c.isFailure(response.Status) {
+			err = ErrStatus
+		}
+		return response, err
+	})
+}
+
+func (c *Client) isFailure(status int) bool {
+	return status >= http.StatusInternalServerError ||
+		status == http.StatusTooManyRequests && c.reads.Retry.RetryRejections
+}
+
+// Attempt returns the request, marked as a caller's nth try.
+func (r Request) Attempt(caller string, n int) Request {
+	if n > 1 {
+		r.Header = maps.Clone(r.Header)
+		r.Header[protocol.Attempt] = []string{protocol.Get(r.Header, protocol.Attempt) + caller[:1] + strconv.Itoa(n)}
+	}
+	return r
+}
+
+// Luck narrows a source to one attempt of one request.
+func Luck(source draw.Source, h http.Header) draw.Source {
+	return source.Of(protocol.Get(h, protocol.RequestID)).Of(protocol.Get(h, protocol.Attempt))
+}
+
+// Rule returns the rule that the client is under.
+func (c *Client) Rule() rules.Dependency { return c.rule }
