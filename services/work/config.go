@@ -1,0 +1,90 @@
+package work
+
+import (
+	"errors"
+	"math"
+	"time"
+
+	"github.com/faultshop/faultshop/internal/draw"
+	"github.com/faultshop/faultshop/internal/overlay"
+	"github.com/faultshop/faultshop/rules"
+)
+
+// Config is what one instance of a service can do.
+type Config struct {
+	Workers int `key:"workers,positive" max:"100000"`
+	// Queue is how many requests may wait for a worker. The rest get 503.
+	Queue   int     `key:"queue" max:"100000"`
+	Latency Latency `key:"latency"`
+	// KeepCancelled is a mistake: a request whose caller has left keeps its
+	// place in the queue, and is worked on for nobody.
+	KeepCancelled bool  `key:"keep_cancelled"`
+	Cold          *Cold `key:"cold"`
+}
+
+// Latency is a log-normal distribution of service times.
+type Latency struct {
+	P50 time.Duration `key:"p50"`
+	P99 time.Duration `key:"p99"`
+}
+
+// UnmarshalText reads a constant latency.
+func (l *Latency) UnmarshalText(text []byte) error {
+	d, err := overlay.ParseDuration(string(text))
+	if d < 0 {
+		return errors.New("cannot be negative")
+	}
+	*l = Latency{d, d}
+	return err
+}
+
+// MarshalText writes a constant latency, and nothing for any other.
+func (l Latency) MarshalText() ([]byte, error) {
+	if l.P50 != l.P99 {
+		return nil, nil
+	}
+	return []byte(overlay.FormatDuration(l.P50)), nil
+}
+
+// Validate refuses percentiles that no distribution has.
+func (l *Latency) Validate() error {
+	switch {
+	case l.P99 < l.P50:
+		return overlay.Blame("p99", "p99 (%s) is less than p50 (%s)", l.P99, l.P50)
+	case l.P50 == 0 && l.P99 > 0:
+		return overlay.Blame("p50", "p50 must be more than 0 when p99 is")
+	}
+	return nil
+}
+
+func (l Latency) draw(luck draw.Source) time.Duration {
+	if l.P50 == l.P99 {
+		return l.P50
+	}
+	const z99 = 2.3263478740408408 // 99% of a normal distribution lies below this
+	sigma := math.Log(float64(l.P99)/float64(l.P50)) / z99
+	return time.Duration(min(float64(l.P50)*math.Exp(sigma*luck.Normal()), float64(overlay.MaxDuration)))
+}
+
+// Cold is an empty cache. The first call after a start takes Latency longer,
+// and the penalty fades as Calls calls complete and fill the cache.
+type Cold struct {
+	Calls   int           `key:"calls,positive"`
+	Latency time.Duration `key:"latency,positive"`
+}
+
+// Reset gives a cache that a few seconds of traffic fill.
+func (c *Cold) Reset(string) { *c = Cold{Calls: 200, Latency: 500 * time.Millisecond} }
+
+// A Fault is trouble inside a service, of a kind that no network fault can imitate.
+type Fault struct {
+	// Name keeps the luck of one fault apart from another's.
+	Name string
+	// Errors is the share of calls answered with 500.
+	Errors rules.Share
+	// Slow is the share of calls that hold their worker for Latency longer.
+	Slow    rules.Share
+	Latency time.Duration
+	// CapacityCut is the share of workers that stop taking calls.
+	CapacityCut rules.Share
+}
