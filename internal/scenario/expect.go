@@ -1,0 +1,136 @@
+package scenario
+
+import (
+	"fmt"
+	"reflect"
+	"slices"
+	"strconv"
+	"time"
+
+	"github.com/faultshop/faultshop/internal/overlay"
+)
+
+// A Check is what should be seen in one window of a run. Each key after
+// During and Load is a metric; its units tag lists what it can be measured in.
+type Check struct {
+	Position overlay.Position
+
+	During Window `key:"during"` // zero: the whole run
+	// Load keeps only the requests of the streams that have this name.
+	Load string `key:"load"`
+
+	// Requests, by what the client got. Served is fresh or degraded.
+	Fresh      Bound              `key:"fresh" units:"amount"`
+	Degraded   Bound              `key:"degraded" units:"amount"`
+	Served     Bound              `key:"served" units:"amount"`
+	Rejected   Bound              `key:"rejected" units:"amount"`
+	Failed     Bound              `key:"failed" units:"amount"`
+	RejectedBy overlay.Map[Bound] `key:"rejected_by" units:"amount" oneof:"nginx gateway product"`
+	Status     overlay.Map[Bound] `key:"status" units:"amount"`
+	// Tags counts pages by a part that is tagged, or by a part and its reason.
+	Tags overlay.Map[Bound] `key:"tags" units:"amount" oneof:"inventory price recommend inventory=breaker_open inventory=limited inventory=timeout inventory=error price=breaker_open price=limited price=timeout price=error recommend=breaker_open recommend=limited recommend=timeout recommend=error"`
+	// Untagged counts pages with a part that is neither live nor tagged, and
+	// Nulls those with null in their body.
+	Untagged Bound `key:"untagged" units:"amount"`
+	Nulls    Bound `key:"nulls" units:"amount"`
+
+	// The latency of the pages served.
+	P50 Bound `key:"p50" units:"time"`
+	P95 Bound `key:"p95" units:"time"`
+	P99 Bound `key:"p99" units:"time"`
+	Max Bound `key:"max" units:"time"`
+	// Recovery is the time from the window's start until pages are fresh, and stay so.
+	Recovery Bound `key:"recovery" units:"time"`
+
+	// Arrivals at a service or an instance, and the most that it held at once.
+	Calls    overlay.Map[Bound] `key:"calls" units:"calls"`
+	InFlight overlay.Map[Bound] `key:"in_flight" units:"count"`
+
+	// The breakers of a dependency, on every instance: the state that they are in
+	// throughout, how often they open, and how long the first takes to.
+	Breaker    overlay.Map[Bound] `key:"breaker" units:"state" oneof:"inventory price recommend"`
+	Opens      overlay.Map[Bound] `key:"opens" units:"count" oneof:"inventory price recommend"`
+	OpensAfter overlay.Map[Bound] `key:"opens_after" units:"time" oneof:"inventory price recommend"`
+
+	// LocalShare counts decisions that gateways took without Redis.
+	LocalShare Bound `key:"local_share" units:"amount"`
+	// RulesDelay is how long the slowest instance took to apply published rules,
+	// and RulesRefused how many times an instance refused a document.
+	RulesDelay   Bound `key:"rules_delay" units:"time"`
+	RulesRefused Bound `key:"rules_refused" units:"count"`
+}
+
+// An Assertion is one bound of a Check.
+type Assertion struct {
+	Metric  string
+	Subject string // for a metric that takes a map
+	Bound   Bound
+	units   string
+}
+
+// Name returns the metric and its subject, as in calls.inventory.
+func (a Assertion) Name() string {
+	if a.Subject == "" {
+		return a.Metric
+	}
+	return a.Metric + "." + a.Subject
+}
+
+// Assertions returns the check's bounds.
+func (c Check) Assertions() []Assertion {
+	var all []Assertion
+	for field, value := range reflect.ValueOf(c).Fields() {
+		a := Assertion{Metric: field.Tag.Get("key"), units: field.Tag.Get("units")}
+		switch value := value.Interface().(type) {
+		case Bound:
+			if a.Bound = value; value != (Bound{}) {
+				all = append(all, a)
+			}
+		case overlay.Map[Bound]:
+			for _, entry := range value {
+				a.Subject, a.Bound = entry.Name, entry.Value
+				all = append(all, a)
+			}
+		}
+	}
+	return all
+}
+
+var unitsOf = map[string]struct {
+	allowed []Unit
+	example string
+}{
+	"amount": {[]Unit{Percent, PerSecond, Count}, `">= 99%", "< 10/s" or "== 0"`},
+	"calls":  {[]Unit{PerPage, PerSecond, Count}, `"<= 1.2/page", "< 10/s" or "== 0"`},
+	"count":  {[]Unit{Count}, `">= 1"`},
+	"time":   {[]Unit{Time}, `"< 300ms"`},
+	"state":  {[]Unit{State}, "closed, open or half_open"},
+}
+
+// Validate checks that there is a bound, and that each suits its metric.
+func (c *Check) Validate() error {
+	assertions := c.Assertions()
+	if len(assertions) == 0 {
+		return fmt.Errorf("this check expects nothing; add a bound, as in fresh: %q", ">= 99%")
+	}
+	for _, a := range assertions {
+		if units := unitsOf[a.units]; !slices.Contains(units.allowed, a.Bound.Unit) {
+			return overlay.Blame(a.Metric, "%s cannot be %q; it takes a bound such as %s", a.Name(), a.Bound, units.example)
+		}
+		if a.units == "amount" && a.Bound.Unit == Count && a.Bound.fractional() {
+			return overlay.Blame(a.Metric, "%s: %q counts requests; for a share, write a percentage", a.Name(), a.Bound)
+		}
+		if status, err := strconv.Atoi(a.Subject); a.Metric == "status" && (err != nil || status < 100 || status > 599) {
+			return overlay.Blame(a.Metric, "%q is not an HTTP status", a.Subject)
+		}
+	}
+	return nil
+}
+
+// Span returns the check's window, in a run of the given length.
+func (c Check) Span(run time.Duration) Window {
+	if c.During == (Window{}) {
+		return Window{0, run}
+	}
+	return c.During
+}

@@ -1,0 +1,61 @@
+package scenario
+
+import (
+	"errors"
+	"time"
+
+	"github.com/faultshop/faultshop/internal/overlay"
+	"github.com/faultshop/faultshop/rules"
+)
+
+// A Load is one stream of requests. It is an open loop: requests start on
+// schedule, however slowly earlier ones are answered.
+type Load struct {
+	Position overlay.Position
+
+	// Name lets a check look at this stream alone. Streams of one name share their users.
+	Name string        `key:"name" max:"60"`
+	At   time.Duration `key:"at"`
+	For  time.Duration `key:"for,positive"` // 0: until the end
+	Rate rules.Rate    `key:"rate" max:"100000"`
+	// RampTo is the rate at the stream's end, reached in a straight line.
+	RampTo   rules.Rate `key:"ramp_to,off" max:"100000"`
+	Arrivals string     `key:"arrivals" oneof:"poisson even"`
+	Request  string     `key:"request" oneof:"detail order"`
+
+	Users int `key:"users,positive" max:"1000000"`
+	// Addresses is how many client addresses the users share. Off, each has its own.
+	Addresses int         `key:"addresses,off" max:"1000000"`
+	VIP       rules.Share `key:"vip"`
+	// HotUser is the share of the requests that come from one user.
+	HotUser rules.Share `key:"hot_user"`
+
+	// Timeout is how long a client waits for each attempt.
+	Timeout time.Duration `key:"timeout,positive"`
+	Retry   *rules.Retry  `key:"retry"`
+}
+
+// Reset gives the defaults.
+func (l *Load) Reset(string) {
+	*l = Load{Arrivals: "poisson", Request: "detail", Users: 1000, Timeout: 30 * time.Second}
+}
+
+// Validate checks that the stream sends something.
+func (l *Load) Validate() error {
+	if l.Rate == 0 && l.RampTo == 0 {
+		return errors.New("a load needs a rate, as in rate: 50/s")
+	}
+	return nil
+}
+
+// Span returns when the stream is on, in a run of the given length.
+func (l Load) Span(run time.Duration) Window { return span(l.At, l.For, run) }
+
+// Requests returns how many requests the stream sends, on average.
+func (l Load) Requests(run time.Duration) float64 {
+	rate := l.Rate
+	if l.RampTo > 0 {
+		rate = (l.Rate + l.RampTo) / 2
+	}
+	return float64(rate) * l.Span(run).Length().Seconds()
+}

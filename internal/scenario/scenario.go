@@ -1,0 +1,169 @@
+// Package scenario is the file that describes a run: the shop's size and
+// rules, the load on it, what goes wrong and when, and what should be seen.
+//
+// A scenario is only data. It never names a program to run or a host to call.
+package scenario
+
+import (
+	"errors"
+	"fmt"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/faultshop/faultshop/internal/overlay"
+	"github.com/faultshop/faultshop/rules"
+)
+
+// Base is the name of the variant that is the scenario as written.
+const Base = "base"
+
+// A Scenario is one variant of a scenario file, with everything merged.
+type Scenario struct {
+	Position overlay.Position
+	// Variant is Base, or the name under which this one is in its file.
+	Variant string
+
+	Version  Version       `key:"version"`
+	Name     string        `key:"name" max:"100"`
+	About    string        `key:"about" max:"2000"`
+	Duration time.Duration `key:"duration,positive"`
+	Seed     int           `key:"seed"`
+	Stack    Stack         `key:"stack"`
+	Cluster  Cluster       `key:"cluster"`
+	Rules    rules.Rules   `key:"rules"`
+	Load     []Load        `key:"load" max:"2000"`
+	Timeline []Step        `key:"timeline" max:"1000"`
+	// Violates lists the standing invariants that this lesson must break.
+	Violates []Invariant                `key:"violates"`
+	Expect   []Check                    `key:"expect" max:"200"`
+	Variants overlay.Map[overlay.Patch] `key:"variants" max:"50"`
+}
+
+// Version is the version of the format.
+type Version int
+
+// UnmarshalText refuses a version that this release does not know.
+func (v *Version) UnmarshalText(text []byte) error {
+	if string(text) != "1" {
+		return fmt.Errorf("this release reads version 1, not %.20q", text)
+	}
+	*v = 1
+	return nil
+}
+
+// An Invariant is checked in every run, whatever the scenario expects.
+type Invariant string
+
+// The standing invariants.
+const (
+	// Tagged: every part of a page that did not come from its service says so.
+	Tagged Invariant = "tagged"
+	// Bounded: no limit admits more than its algorithm allows.
+	Bounded Invariant = "bounded"
+)
+
+// UnmarshalText reads the name of an invariant.
+func (i *Invariant) UnmarshalText(text []byte) error {
+	if *i = Invariant(overlay.Word(string(text))); *i != Tagged && *i != Bounded {
+		return overlay.Unknown("invariant", string(text), []string{string(Tagged), string(Bounded)})
+	}
+	return nil
+}
+
+// Default returns what a scenario file is merged over. It has no duration and no load.
+func Default() Scenario {
+	return Scenario{Variant: Base, Version: 1, Seed: 1, Stack: defaultStack(), Cluster: defaultCluster(), Rules: rules.Reference()}
+}
+
+var unquotedBound = regexp.MustCompile(`:\s*>`)
+
+// Parse reads a scenario and checks it, and each of its variants. The file's
+// name is for errors, and names a scenario that does not name itself.
+func Parse(file string, data []byte) (Scenario, error) {
+	patch, err := overlay.Parse(file, data)
+	if syntax, ok := errors.AsType[*overlay.Error](err); ok {
+		if lines := strings.Split(string(data), "\n"); syntax.Line <= len(lines) && unquotedBound.MatchString(lines[syntax.Line-1]) {
+			syntax.Message += `; put a bound in quotes, as in ">= 99%"`
+		}
+	}
+	if err != nil {
+		return Scenario{}, err
+	}
+	s := Default()
+	s.Name = strings.TrimSuffix(filepath.Base(file), filepath.Ext(file))
+	if s, err = s.With(patch); err != nil {
+		return Scenario{}, err
+	}
+	_, err = s.All()
+	return s, err
+}
+
+// With returns the scenario with patches merged over it.
+func (s Scenario) With(patches ...overlay.Patch) (Scenario, error) {
+	for _, patch := range patches {
+		if err := patch.Apply(&s); err != nil {
+			return Scenario{}, err
+		}
+	}
+	return s, s.Check()
+}
+
+// VariantNames returns Base, then the other variants in the order written.
+func (s Scenario) VariantNames() []string {
+	names := []string{Base}
+	for _, v := range s.Variants {
+		names = append(names, v.Name)
+	}
+	return names
+}
+
+// All returns every variant, the base first.
+func (s Scenario) All() ([]Scenario, error) {
+	var all []Scenario
+	for _, name := range s.VariantNames() {
+		variant, err := s.Select(name)
+		if err != nil {
+			return nil, err
+		}
+		all = append(all, variant)
+	}
+	return all, nil
+}
+
+var variantName = regexp.MustCompile(`^[\pL\pN][\pL\pN_.-]{0,59}$`)
+
+// Select returns one variant, which has no variants of its own.
+func (s Scenario) Select(name string) (Scenario, error) {
+	names, variants := s.VariantNames(), s.Variants
+	s.Variants = nil
+	i := slices.IndexFunc(variants, func(v overlay.Entry[overlay.Patch]) bool { return v.Name == name })
+	switch {
+	case i < 0 && name == Base:
+		return s, nil
+	case i < 0:
+		return Scenario{}, overlay.Unknown("variant", name, names)
+	}
+	patch := variants[i].Value
+	if strings.EqualFold(name, Base) || !variantName.MatchString(name) {
+		return Scenario{}, patch.Position().Errorf("a variant cannot be named %.60q: use up to 60 letters, digits and dashes, and not %q", name, Base)
+	}
+	s.Variant, s.Expect = name, nil
+	s, err := s.With(patch)
+	switch {
+	case err != nil:
+		return Scenario{}, fmt.Errorf("%w (in variant %s)", err, name)
+	case len(s.Variants) > 0:
+		return Scenario{}, patch.Position().Errorf("variant %s has variants of its own", name)
+	}
+	return s, nil
+}
+
+// YAML returns a file that Parse reads back as this scenario.
+func (s Scenario) YAML() []byte {
+	unversioned := Default()
+	unversioned.Version = 0
+	return overlay.Diff(s, unversioned).YAML()
+}

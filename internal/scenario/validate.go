@@ -1,0 +1,159 @@
+package scenario
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/faultshop/faultshop/internal/overlay"
+	"github.com/faultshop/faultshop/internal/topology"
+	"github.com/faultshop/faultshop/rules"
+)
+
+// Limits on a run, far above what a lesson or an incident needs.
+const (
+	MaxDuration = 24 * time.Hour
+	MaxRequests = 20_000_000
+	MaxUsers    = 4_000_000
+)
+
+// Check finds the mistakes that only show when the parts are put together.
+func (s Scenario) Check() error {
+	switch {
+	case s.Duration == 0:
+		return s.Position.Errorf("a scenario needs a duration, as in duration: 20s")
+	case s.Duration > MaxDuration:
+		return s.Position.Errorf("duration is longer than the limit of %s", overlay.FormatDuration(MaxDuration))
+	case len(s.Load) == 0:
+		return s.Position.Errorf("a scenario needs a load, as in load: [{rate: 50/s}]")
+	}
+	if _, err := s.RuleVersions(); err != nil {
+		return err
+	}
+	nodes := s.Topology()
+	return cmp.Or(s.checkLoad(), s.checkTimeline(nodes), s.checkExpect(nodes))
+}
+
+// RuleVersions returns the rules at the start and after each publish, in order.
+func (s Scenario) RuleVersions() ([]rules.Rules, error) {
+	versions := []rules.Rules{s.Rules}
+	for _, step := range slices.SortedStableFunc(slices.Values(s.Timeline), func(a, b Step) int { return cmp.Compare(a.At, b.At) }) {
+		if step.Publish.IsZero() {
+			continue
+		}
+		next := versions[len(versions)-1]
+		if err := step.Publish.Apply(&next); err != nil {
+			return nil, err
+		}
+		versions = append(versions, next)
+	}
+	return versions, nil
+}
+
+func (s Scenario) checkLoad() error {
+	requests, users := 0.0, map[string]int{}
+	total := 0
+	for _, load := range s.Load {
+		if err := s.within(load.Position, "load", load.Span(s.Duration)); err != nil {
+			return err
+		}
+		if requests += load.Requests(s.Duration); requests > MaxRequests {
+			return load.Position.Errorf("duration × rate comes to %.0f requests; the limit is %d", requests, MaxRequests)
+		}
+		if load.Name == "" {
+			users[""] = 0 // streams with no name share no users
+		}
+		total += max(load.Users-users[load.Name], 0)
+		if users[load.Name] = max(users[load.Name], load.Users); total > MaxUsers {
+			return load.Position.Errorf("the load has %d users; the limit is %d", total, MaxUsers)
+		}
+	}
+	return nil
+}
+
+func (s Scenario) checkTimeline(nodes topology.Topology) error {
+	for _, step := range s.Timeline {
+		if err := s.within(step.Position, "step", step.Span(s.Duration)); err != nil {
+			return err
+		}
+		if err := step.CheckAgainst(nodes); err != nil {
+			return step.Position.Errorf("%v", err)
+		}
+		if step.WriteRules != "" && s.Cluster.Rules == "memory" {
+			return step.Position.Errorf("write_rules writes to etcd, but this cluster keeps its rules in memory")
+		}
+		if len(nodes.Named(step.Add)) > MaxInstances {
+			return step.Position.Errorf("%s would have more than the limit of %d instances", step.Add, MaxInstances)
+		}
+	}
+	return nil
+}
+
+// CheckAgainst returns an error if the step names a link or a node that is not there.
+func (s Step) CheckAgainst(nodes topology.Topology) error {
+	switch {
+	case s.Link != "":
+		_, err := nodes.Select(s.Link)
+		return err
+	case s.Target() != "":
+		return knownService(s.Target(), nodes, s.Add == "")
+	}
+	return nil
+}
+
+func (s Scenario) checkExpect(nodes topology.Topology) error {
+	for _, check := range s.Expect {
+		if err := s.within(check.Position, "window", check.Span(s.Duration)); err != nil {
+			return err
+		}
+		if err := check.CheckAgainst(s.Load, nodes); err != nil {
+			return check.Position.Errorf("%v", err)
+		}
+	}
+	return nil
+}
+
+// CheckAgainst returns an error if the check names a load or a node that is not there.
+func (c Check) CheckAgainst(loads []Load, nodes topology.Topology) error {
+	var names []string
+	for _, load := range loads {
+		names = append(names, load.Name)
+	}
+	if c.Load != "" && !slices.Contains(names, c.Load) {
+		return overlay.Unknown("load", c.Load, slices.Compact(names))
+	}
+	for _, entry := range slices.Concat(c.Calls, c.InFlight) {
+		if err := knownService(strings.ToLower(entry.Name), nodes, true); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (s Scenario) within(at overlay.Position, what string, w Window) error {
+	switch end := overlay.FormatDuration(s.Duration); {
+	case w.From >= s.Duration:
+		return at.Errorf("this %s starts at %s, but the run ends at %s", what, overlay.FormatDuration(w.From), end)
+	case w.To > s.Duration:
+		return at.Errorf("this %s (%s) goes past the end of the run, at %s", what, w, end)
+	}
+	return nil
+}
+
+func knownService(name string, nodes topology.Topology, orInstance bool) error {
+	var roles, instances []string
+	for _, node := range nodes {
+		if node.IsService() {
+			roles, instances = append(roles, node.Role), append(instances, node.Name)
+		}
+	}
+	valid := slices.Compact(roles)
+	if orInstance {
+		valid = append(valid, instances...)
+	}
+	if !slices.Contains(valid, name) {
+		return overlay.Unknown("service", name, valid)
+	}
+	return nil
+}
