@@ -1,0 +1,64 @@
+package history
+
+import (
+	"github.com/faultshop/faultshop/internal/event"
+	"github.com/faultshop/faultshop/internal/scenario"
+)
+
+// The states of a breaker, as events spell them.
+const (
+	Closed   = "closed"
+	Open     = "open"
+	HalfOpen = "half_open"
+)
+
+// EventsOf returns the events of one kind.
+func (h *History) EventsOf(kind event.Kind) []Event {
+	var events []Event
+	for _, e := range h.Events {
+		if e.Kind == kind {
+			events = append(events, e)
+		}
+	}
+	return events
+}
+
+// Openings returns each time in a window that a dependency's breaker opened, on any instance.
+func (h *History) Openings(dependency string, w scenario.Window) []Event {
+	var openings []Event
+	for _, e := range h.EventsOf(event.Breaker) {
+		if e.Dependency == dependency && e.To == Open && w.Contains(e.At) {
+			openings = append(openings, e)
+		}
+	}
+	return openings
+}
+
+// A Phase is a stretch of time that a breaker spent in one state.
+type Phase struct {
+	scenario.Window
+	State string
+}
+
+// Phases returns the states that one instance's breaker for a dependency went
+// through in a window.
+func (h *History) Phases(node, dependency string, w scenario.Window) []Phase {
+	phases := []Phase{{w, Closed}}
+	for _, e := range h.Events {
+		state := e.To
+		if e.Kind == event.Started {
+			state = Closed
+		} else if e.Kind != event.Breaker || e.Dependency != dependency {
+			continue
+		}
+		switch last := &phases[len(phases)-1]; {
+		case e.Node != node, e.At >= w.To, state == last.State:
+		case e.At <= w.From:
+			last.State = state
+		default:
+			last.To = e.At
+			phases = append(phases, Phase{scenario.Window{From: e.At, To: w.To}, state})
+		}
+	}
+	return phases
+}

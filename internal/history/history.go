@@ -1,0 +1,136 @@
+// Package history is the record of a run, and the only evidence about it.
+//
+// It holds each request as its client saw it, each arrival at a service, and
+// each fault, breaker transition and change of rules. Checks, reports and the
+// live page all read it through the methods here, so they cannot disagree.
+// Times count from the start of the run.
+package history
+
+import (
+	"cmp"
+	"crypto/sha256"
+	"encoding/binary"
+	"encoding/hex"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/faultshop/faultshop/internal/event"
+	"github.com/faultshop/faultshop/internal/scenario"
+	"github.com/faultshop/faultshop/internal/topology"
+	"github.com/faultshop/faultshop/rules"
+)
+
+// A History is one run of one variant. Its lists are in order of time.
+type History struct {
+	Scenario scenario.Scenario
+	Runtime  string
+	Nodes    topology.Topology
+	// Wall is how long the run really took.
+	Wall time.Duration
+
+	Requests []Request
+	Visits   []Visit
+	Events   []Event
+	Actions  []Action
+	// LocalShare is when gateways decided without Redis.
+	LocalShare []time.Duration
+	// Doubts are the runtime's reasons not to trust this record.
+	Doubts []string
+}
+
+// A Visit is one arrival at a service. Like Request it is small and holds no
+// pointers, because a run has millions.
+type Visit struct {
+	At, Took time.Duration
+	// Request is an index into Requests, or Outside.
+	Request int32
+	Status  uint16
+	// Node is an index into Nodes.
+	Node uint8
+}
+
+// Outside marks a visit that the load did not cause.
+const Outside = -1
+
+// End returns when the visit was answered or abandoned.
+func (v Visit) End() time.Duration { return v.At + v.Took }
+
+// An Event is anything but a visit that a node reported.
+type Event struct {
+	At   time.Duration `json:"at"`
+	Kind event.Kind    `json:"kind"`
+	Node string        `json:"node"`
+
+	Dependency string `json:"dependency,omitempty"`
+	From       string `json:"from,omitempty"`
+	To         string `json:"to,omitempty"`
+	Calls      int    `json:"calls,omitempty"`
+	Slow       int    `json:"slow,omitempty"`
+	Failed     int    `json:"failed,omitempty"`
+
+	Version int    `json:"version,omitempty"`
+	Detail  string `json:"detail,omitempty"`
+}
+
+// An Action is the beginning or the end of a step of the timeline, as it really happened.
+type Action struct {
+	// At is when the action was begun, and Late how long after its planned time it was confirmed.
+	At   time.Duration `json:"at"`
+	Late time.Duration `json:"late,omitempty"`
+	// Step is an index into the scenario's timeline.
+	Step int  `json:"step"`
+	Lift bool `json:"lift,omitempty"`
+	// Version is the version of the rules that the action wrote.
+	Version int    `json:"version,omitempty"`
+	Error   string `json:"error,omitempty"`
+}
+
+// Whole returns the window from the run's start to its end.
+func (h *History) Whole() scenario.Window { return scenario.Window{To: h.Scenario.Duration} }
+
+// FirstVersion is the version of the rules that a run starts with.
+const FirstVersion = 1
+
+// RuleVersions returns the rules that were published, by version.
+func (h *History) RuleVersions() map[int]rules.Rules {
+	current := h.Scenario.Rules
+	versions := map[int]rules.Rules{FirstVersion: current}
+	for _, action := range h.Actions {
+		if patch := h.Scenario.Timeline[action.Step].Publish; !patch.IsZero() && patch.Apply(&current) == nil {
+			versions[action.Version] = current
+		}
+	}
+	return versions
+}
+
+// Digest returns a hash of everything that happened. Runs with the same digest
+// were the same to the nanosecond.
+func (h *History) Digest() string {
+	hash := sha256.New()
+	var b []byte
+	write := func(numbers ...int64) {
+		b = b[:0]
+		for _, n := range numbers {
+			b = binary.AppendVarint(b, n)
+		}
+		hash.Write(b)
+	}
+	for _, r := range h.Requests {
+		write(int64(r.Planned), int64(r.Latency), int64(r.User), int64(r.Status), int64(r.Outcome), int64(r.RejectedBy),
+			int64(r.Tags[0]), int64(r.Tags[1]), int64(r.Tags[2]), int64(r.Attempts))
+	}
+	for _, v := range h.Visits {
+		write(int64(v.At), int64(v.Took), int64(v.Request), int64(v.Status), int64(v.Node))
+	}
+	fmt.Fprint(hash, h.Events, h.Actions, h.LocalShare)
+	return hex.EncodeToString(hash.Sum(nil)[:16])
+}
+
+// between returns the part of a list, sorted by time, that falls in a window.
+func between[T any](list []T, w scenario.Window, at func(T) time.Duration) (from, to int) {
+	compare := func(item T, t time.Duration) int { return cmp.Compare(at(item), t) }
+	from, _ = slices.BinarySearchFunc(list, w.From, compare)
+	to, _ = slices.BinarySearchFunc(list, w.To, compare)
+	return from, to
+}

@@ -1,0 +1,142 @@
+package history
+
+import (
+	"math"
+	"slices"
+	"time"
+
+	"github.com/faultshop/faultshop/internal/scenario"
+)
+
+// Stats sums up the requests that were planned in a window.
+type Stats struct {
+	Window   scenario.Window
+	Requests int
+	// Outcomes is indexed by Outcome, RejectedBy by Layer, and Tags by part and Reason.
+	Outcomes        [4]int
+	RejectedBy      [4]int
+	Tags            [3][len(Reasons)]int
+	Status          map[int]int
+	Untagged, Nulls int
+
+	latencies []time.Duration // of the pages served, sorted
+}
+
+// Stats sums up a window: of the streams that have the name load, or of all if it is empty.
+func (h *History) Stats(w scenario.Window, load string) Stats {
+	s := Stats{Window: w, Status: map[int]int{}}
+	from, to := between(h.Requests, w, func(r Request) time.Duration { return r.Planned })
+	s.latencies = make([]time.Duration, 0, to-from)
+	for _, r := range h.Requests[from:to] {
+		if h.inLoad(r, load) {
+			s.add(r)
+		}
+	}
+	slices.Sort(s.latencies)
+	return s
+}
+
+func (h *History) inLoad(r Request, load string) bool {
+	return load == "" || h.Scenario.Load[r.Load].Name == load
+}
+
+func (s *Stats) add(r Request) {
+	s.Requests++
+	s.Outcomes[r.Outcome]++
+	s.RejectedBy[r.RejectedBy]++
+	s.Status[int(r.Status)]++
+	if !r.Outcome.Served() {
+		return
+	}
+	s.latencies = append(s.latencies, r.Latency)
+	for part, reason := range r.Tags {
+		s.Tags[part][reason]++
+	}
+	if r.Untagged {
+		s.Untagged++
+	}
+	if r.Null {
+		s.Nulls++
+	}
+}
+
+// Served returns how many requests got a page, fresh or degraded.
+func (s Stats) Served() int { return len(s.latencies) }
+
+// Share returns n as a share of the requests, from 0 to 1.
+func (s Stats) Share(n int) float64 { return float64(n) / float64(max(s.Requests, 1)) }
+
+// Percentile returns the latency that p percent of the pages served were
+// within, by nearest rank. It is 0 if none was served.
+func (s Stats) Percentile(p float64) time.Duration { return percentile(s.latencies, p) }
+
+func percentile[T any](sorted []T, p float64) (value T) {
+	if len(sorted) == 0 {
+		return value
+	}
+	return sorted[max(int(math.Ceil(p*float64(len(sorted))/100)), 1)-1]
+}
+
+// Split cuts a window into steps. The last may be shorter.
+func Split(w scenario.Window, step time.Duration) []scenario.Window {
+	var steps []scenario.Window
+	for from := w.From; from < w.To; from += step {
+		steps = append(steps, scenario.Window{From: from, To: min(from+step, w.To)})
+	}
+	return steps
+}
+
+// Step returns the shortest round step that cuts the run into at most n.
+func (h *History) Step(n int) time.Duration {
+	const ms, s, m = time.Millisecond, time.Second, time.Minute
+	for _, step := range []time.Duration{100 * ms, 250 * ms, 500 * ms, s, 2 * s, 3 * s, 5 * s, 10 * s, 15 * s, 30 * s, m, 2 * m, 5 * m, 10 * m, 30 * m} {
+		if step*time.Duration(n) >= h.Scenario.Duration {
+			return step
+		}
+	}
+	return time.Hour
+}
+
+// Series sums up the whole run, step by step.
+func (h *History) Series(step time.Duration) []Stats {
+	var series []Stats
+	for _, w := range Split(h.Whole(), step) {
+		series = append(series, h.Stats(w, ""))
+	}
+	return series
+}
+
+// Recovery returns how long after a window's start pages were fresh again, for
+// good. It looks second by second, and a second is well when 95% of the
+// requests that no limit rejected were fresh, and at least one was. It returns
+// false if the window's last second is not well.
+func (h *History) Recovery(w scenario.Window, load string) (time.Duration, bool) {
+	recovered, well := w.From, true
+	for _, second := range Split(w, time.Second) {
+		s := h.Stats(second, load)
+		if s.Requests == 0 {
+			continue
+		}
+		fresh := s.Outcomes[Fresh]
+		if well = fresh > 0 && fresh*100 >= 95*(s.Requests-s.Outcomes[Rejected]); !well {
+			recovered = second.To
+		}
+	}
+	return recovered - w.From, well
+}
+
+// Lag returns the 99th percentile of how late requests were sent.
+func (h *History) Lag() time.Duration {
+	lags := make([]uint32, len(h.Requests))
+	for i, r := range h.Requests {
+		lags[i] = r.LagMicros
+	}
+	slices.Sort(lags)
+	return time.Duration(percentile(lags, 99)) * time.Microsecond
+}
+
+// LocalShareIn returns how many decisions gateways took without Redis in a window.
+func (h *History) LocalShareIn(w scenario.Window) int {
+	from, to := between(h.LocalShare, w, func(t time.Duration) time.Duration { return t })
+	return to - from
+}

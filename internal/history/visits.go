@@ -1,0 +1,93 @@
+package history
+
+import (
+	"iter"
+	"math"
+	"slices"
+	"time"
+
+	"github.com/faultshop/faultshop/internal/scenario"
+)
+
+// VisitsTo returns the arrivals at a service or an instance, in order.
+func (h *History) VisitsTo(name string) iter.Seq[Visit] {
+	return h.VisitsIn(name, scenario.Window{To: math.MaxInt64})
+}
+
+// VisitsIn is VisitsTo for the arrivals in a window.
+func (h *History) VisitsIn(name string, w scenario.Window) iter.Seq[Visit] {
+	var named [math.MaxUint8 + 1]bool
+	for i, node := range h.Nodes {
+		named[i] = node.Is(name)
+	}
+	from, to := between(h.Visits, w, func(v Visit) time.Duration { return v.At })
+	return func(yield func(Visit) bool) {
+		for _, v := range h.Visits[from:to] {
+			if named[v.Node] && !yield(v) {
+				return
+			}
+		}
+	}
+}
+
+// Arrivals counts the calls that reached a service or an instance in a window.
+func (h *History) Arrivals(name string, w scenario.Window, load string) int {
+	n := 0
+	for v := range h.VisitsIn(name, w) {
+		if load == "" || v.Request != Outside && h.inLoad(h.Requests[v.Request], load) {
+			n++
+		}
+	}
+	return n
+}
+
+// CallsFor counts the calls that the requests planned in a window made to a
+// service or an instance, however late those calls arrived.
+func (h *History) CallsFor(name string, w scenario.Window, load string) int {
+	n := 0
+	for v := range h.VisitsTo(name) {
+		if v.Request != Outside && w.Contains(h.Requests[v.Request].Planned) && h.inLoad(h.Requests[v.Request], load) {
+			n++
+		}
+	}
+	return n
+}
+
+// InFlight returns, for each of some windows that follow one another, the most
+// requests that a service or an instance held at once.
+func (h *History) InFlight(name string, windows ...scenario.Window) []int {
+	var open Overlap
+	for v := range h.VisitsIn(name, scenario.Window{To: windows[0].From}) {
+		open.Add(v.At, v.End())
+	}
+	peaks := make([]int, len(windows))
+	for i, w := range windows {
+		peaks[i] = open.At(w.From)
+		for v := range h.VisitsIn(name, w) {
+			peaks[i] = max(peaks[i], open.Add(v.At, v.End()))
+		}
+	}
+	return peaks
+}
+
+// An Overlap counts spans of time that are open at once. Time must not go back
+// from one call to the next.
+type Overlap struct {
+	ends []time.Duration // sorted
+}
+
+// At returns how many spans are open at t.
+func (o *Overlap) At(t time.Duration) int {
+	for len(o.ends) > 0 && o.ends[0] <= t {
+		o.ends = o.ends[1:]
+	}
+	return len(o.ends)
+}
+
+// Add opens a span, and returns how many are then open.
+func (o *Overlap) Add(start, end time.Duration) int {
+	o.At(start)
+	i, _ := slices.BinarySearch(o.ends, end)
+	o.ends = slices.Insert(o.ends, i, end)
+	return len(o.ends)
+}
