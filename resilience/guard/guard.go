@@ -138,6 +138,10 @@ func within[T any](ctx context.Context, timeout time.Duration, attempt int, call
 	if timeout <= 0 {
 		return call(ctx, attempt)
 	}
+	// Two timers due together would fire in either order; the caller's wins.
+	if deadline, ok := ctx.Deadline(); ok && time.Until(deadline) <= timeout {
+		return call(ctx, attempt)
+	}
 	timed, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
 	value, err := call(timed, attempt)

@@ -58,6 +58,8 @@ type Quirks struct {
 	// StepRefill refills a token bucket only when more than a Window has passed
 	// since the last refill. A Burst of 0 then means one Window's worth.
 	StepRefill bool
+	// StickyWarmUp never cools a limiter that is only just warm.
+	StickyWarmUp bool
 	// SlowRefusal makes a refused call wait the whole MaxWait first.
 	SlowRefusal bool
 }
@@ -68,7 +70,7 @@ type Quirks struct {
 func Sentinel() Config {
 	return Config{
 		Algorithm: SlidingWindow, Window: time.Second, Buckets: 2,
-		Quirks: Quirks{WholeCalls: true, PaceWhenQueueing: true},
+		Quirks: Quirks{WholeCalls: true, PaceWhenQueueing: true, StickyWarmUp: true},
 	}
 }
 

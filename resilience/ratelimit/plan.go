@@ -75,7 +75,7 @@ func (c Config) mustPlan() *plan {
 	default:
 		p.burst = max(1, whole(c.Rate))
 	}
-	p.curve = newCurve(c.Rate, c.WarmUp)
+	p.curve = newCurve(c.Rate, c.WarmUp, c.Quirks.StickyWarmUp)
 	return p
 }
 

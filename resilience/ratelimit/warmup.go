@@ -15,12 +15,13 @@ type curve struct {
 	tick       time.Duration // how often the chill is brought up to date
 	perTick    float64       // calls in a tick at the full rate
 	warm, cold int
+	sticky     bool
 }
 
 // newCurve returns nil if the period is too short to hold a warm-up.
-func newCurve(rate float64, period time.Duration) *curve {
+func newCurve(rate float64, period time.Duration, sticky bool) *curve {
 	calls := whole(rate * period.Seconds())
-	c := &curve{tick: time.Second, perTick: rate, warm: calls / (coldFactor - 1)}
+	c := &curve{tick: time.Second, perTick: rate, warm: calls / (coldFactor - 1), sticky: sticky}
 	c.cold = c.warm + 2*calls/(coldFactor+1)
 	if c.cold == c.warm {
 		return nil
@@ -50,7 +51,8 @@ func (h heat) at(now time.Duration) heat {
 	if elapsed == 1 {
 		previous = h.admitted
 	}
-	if h.chill < h.warm || previous < whole(h.perTick/coldFactor) {
+	quiet, stuck := previous < whole(h.perTick/coldFactor), h.sticky && h.chill == h.warm
+	if h.chill < h.warm || quiet && !stuck {
 		h.chill = whole(min(float64(h.cold), float64(h.chill)+float64(elapsed)*h.perTick))
 	}
 	return heat{curve: h.curve, chill: max(0, h.chill-previous), current: h.current + elapsed}
