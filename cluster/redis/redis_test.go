@@ -1,0 +1,137 @@
+package redis_test
+
+import (
+	"context"
+	"fmt"
+	"sync"
+	"testing"
+	"time"
+
+	goredis "github.com/redis/go-redis/v9"
+
+	ct "github.com/faultshop/faultshop/cluster/internal/clustertest"
+	"github.com/faultshop/faultshop/cluster/quota"
+	"github.com/faultshop/faultshop/cluster/redis"
+	"github.com/faultshop/faultshop/resilience/ratelimit"
+)
+
+// start returns a client, and a plain one to look behind it.
+func start(t testing.TB) (*redis.Client, *goredis.Client) {
+	address := ct.StartRedis(t)
+	client, plain := redis.NewClient(address), goredis.NewClient(&goredis.Options{Addr: address})
+	t.Cleanup(func() { client.Close(); plain.Close() })
+	return client, plain
+}
+
+func take(t testing.TB, client *redis.Client, key string, limit ratelimit.Config) quota.Decision {
+	t.Helper()
+	d, err := client.Take(t.Context(), key, limit)
+	ct.Must(t, err)
+	return d
+}
+
+func onlyKey(t *testing.T, plain *goredis.Client) string {
+	t.Helper()
+	keys, err := plain.Keys(t.Context(), "*").Result()
+	if len(keys) != 1 {
+		t.Fatalf("keys: %q, %v", keys, err)
+	}
+	return keys[0]
+}
+
+// In spring-cloud-gateway#2412 an earlier stamp replaces a later one, and the
+// time between them refills the bucket twice.
+func TestStoredTimeNeverGoesBack(t *testing.T) {
+	client, plain := start(t)
+	limit := ratelimit.Config{Rate: 0.5, Burst: 4}
+	ahead := take(t, client, "key", limit).At.Add(time.Hour)
+	key := onlyKey(t, plain)
+	// To the script, this is a clock that has been set back by an hour.
+	ct.Must(t, plain.HSet(t.Context(), key, "stamp", ahead.UnixMicro()).Err())
+	for i := range 6 {
+		if d := take(t, client, "key", limit); d.Allowed != (i < 3) || !d.At.Equal(ahead) {
+			t.Errorf("call %d: %+v, want it at %v", i, d, ahead)
+		}
+	}
+	if ttl := plain.PTTL(t.Context(), key).Val(); ttl < time.Hour-time.Minute {
+		t.Errorf("the key expires in %v, before its stamp", ttl)
+	}
+}
+
+// In spring-cloud-gateway#2453 a TTL rounds down to 0, and every call passes.
+func TestAKeyLastsUntilItsPermitIsBack(t *testing.T) {
+	client, plain := start(t)
+	for _, limit := range []ratelimit.Config{
+		{Rate: 0.7, Burst: 1}, {Rate: 0.1}, {Rate: 1e-7},
+		{Algorithm: ratelimit.SlidingWindow, Rate: 0.07},
+	} {
+		ct.Must(t, plain.FlushAll(t.Context()).Err())
+		take(t, client, "key", limit)
+		refusal := take(t, client, "key", limit)
+		expires := time.Unix(0, 0).Add(plain.PExpireTime(t.Context(), onlyKey(t, plain)).Val())
+		// Redis drops a key once the millisecond of its expiry is over.
+		spare := expires.Add(time.Millisecond).Sub(refusal.At.Add(refusal.RetryAfter))
+		if refusal.Allowed || spare < 0 || spare > time.Second {
+			t.Errorf("%+v: %+v, and the key has %v to spare", limit, refusal, spare)
+		}
+	}
+}
+
+// In Kong/kong#5763 a key that expires between two commands comes back for ever.
+func TestEveryKeyExpires(t *testing.T) {
+	client, plain := start(t)
+	limits := []ratelimit.Config{
+		{Rate: 1000, Burst: 2},
+		{Algorithm: ratelimit.SlidingWindow, Rate: 1000, Window: 2 * time.Millisecond},
+	}
+	var callers sync.WaitGroup
+	for caller := range 8 {
+		callers.Go(func() {
+			for i := range 300 {
+				key, limit := fmt.Sprint(i%20), limits[caller%2]
+				d, err := client.Take(t.Context(), key, limit)
+				if err == nil && i%3 == 0 {
+					err = client.Refund(t.Context(), key+"0", limit, d.At) // of keys present and absent
+				}
+				if err != nil {
+					t.Error(err)
+					return
+				}
+			}
+		})
+	}
+	callers.Wait()
+	ct.World{T: t}.Within(0, "no key is left", func() bool {
+		keys, err := plain.Keys(t.Context(), "*").Result()
+		return err == nil && len(keys) == 0
+	})
+}
+
+func TestALostScriptIsSentAgain(t *testing.T) {
+	client, plain := start(t)
+	limit := ratelimit.Config{Rate: 0.001}
+	take(t, client, "key", limit)
+	ct.Must(t, plain.ScriptFlush(t.Context()).Err())
+	if take(t, client, "key", limit).Allowed {
+		t.Error("the count was lost with the script")
+	}
+}
+
+func BenchmarkTake(b *testing.B) {
+	client, plain := start(b)
+	ctx, cancel := context.WithTimeout(b.Context(), time.Minute)
+	defer cancel()
+	b.Run("ping", func(b *testing.B) {
+		for b.Loop() {
+			ct.Must(b, plain.Ping(ctx).Err())
+		}
+	})
+	for _, algorithm := range []ratelimit.Algorithm{ratelimit.TokenBucket, ratelimit.SlidingWindow} {
+		b.Run(string(algorithm), func(b *testing.B) {
+			for b.Loop() {
+				_, err := client.Take(ctx, "key", ratelimit.Config{Algorithm: algorithm, Rate: 1e6})
+				ct.Must(b, err)
+			}
+		})
+	}
+}
