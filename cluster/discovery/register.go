@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"sync"
-	"time"
 
 	"github.com/faultshop/faultshop/cluster"
 	"github.com/faultshop/faultshop/cluster/kv"
@@ -57,7 +56,7 @@ func (r *Registration) Drain(ctx context.Context) error {
 	if r.lease == kv.NoLease {
 		return nil
 	}
-	ctx, cancel := context.WithTimeout(ctx, r.jitter(kv.CallTimeout))
+	ctx, cancel := kv.WithCallTimeout(ctx, r.key)
 	defer cancel()
 	if err := r.store.Revoke(ctx, r.lease); err != nil && !errors.Is(err, kv.ErrLeaseLost) {
 		return fmt.Errorf("deregister %s: %w", r.instance.Name, err)
@@ -79,7 +78,7 @@ func (r *Registration) run(ctx context.Context) {
 			// still be alive, and is tried again.
 			r.lease, r.listed = kv.NoLease, false
 		}
-		if !cluster.Sleep(ctx, r.jitter(pause)) {
+		if !cluster.Sleep(ctx, cluster.Jitter(r.key, pause)) {
 			return
 		}
 	}
@@ -87,7 +86,7 @@ func (r *Registration) run(ctx context.Context) {
 
 // refresh takes the next step towards being listed under a live lease.
 func (r *Registration) refresh(ctx context.Context) error {
-	ctx, cancel := context.WithTimeout(ctx, r.jitter(kv.CallTimeout))
+	ctx, cancel := kv.WithCallTimeout(ctx, r.key)
 	defer cancel()
 	if r.listed {
 		return r.store.Renew(ctx, r.lease)
@@ -105,5 +104,3 @@ func (r *Registration) refresh(ctx context.Context) error {
 	r.listed = err == nil
 	return err
 }
-
-func (r *Registration) jitter(d time.Duration) time.Duration { return cluster.Jitter(r.key, d) }

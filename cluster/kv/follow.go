@@ -35,6 +35,8 @@ func (f Follower) Follow(ctx context.Context, update func([]Entry)) {
 	var last []Entry
 	first := true
 	f.Run(ctx, func(ctx context.Context) (int64, error) {
+		ctx, cancel := WithCallTimeout(ctx, f.Name+f.Prefix)
+		defer cancel()
 		entries, revision, err := f.Store.List(ctx, f.Prefix)
 		if err == nil && (first || !slices.EqualFunc(entries, last, sameContent)) {
 			first, last = false, entries
@@ -44,9 +46,9 @@ func (f Follower) Follow(ctx context.Context, update func([]Entry)) {
 	})
 }
 
-// Run is Follow for a caller that does its own reading. It calls read with a
-// deadline: at first, after each change, and at least once a second while the
-// store answers. Read returns the revision that it has caught up to.
+// Run is Follow for a caller that does its own reading. It calls read at first,
+// after each change, and at least once a second while the store answers. Read
+// bounds each of its calls, and returns the revision that it has caught up to.
 func (f Follower) Run(ctx context.Context, read func(context.Context) (int64, error)) {
 	for ctx.Err() == nil {
 		if f.readAndWait(ctx, read) == nil {
@@ -60,9 +62,7 @@ func (f Follower) Run(ctx context.Context, read func(context.Context) (int64, er
 }
 
 func (f Follower) readAndWait(ctx context.Context, read func(context.Context) (int64, error)) error {
-	reading, cancel := context.WithTimeout(ctx, f.jitter(CallTimeout))
-	revision, err := read(reading)
-	cancel()
+	revision, err := read(ctx)
 	if err != nil {
 		return err
 	}

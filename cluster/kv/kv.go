@@ -7,6 +7,8 @@ import (
 	"context"
 	"errors"
 	"time"
+
+	"github.com/faultshop/faultshop/cluster"
 )
 
 // Answers of a store that is working. Any other error means that the call may
@@ -26,6 +28,11 @@ const (
 	// RetryPause follows a failed call.
 	RetryPause = 200 * time.Millisecond
 )
+
+// WithCallTimeout returns the context for one call by the node of that name.
+func WithCallTimeout(ctx context.Context, name string) (context.Context, context.CancelFunc) {
+	return context.WithTimeout(ctx, cluster.Jitter(name, CallTimeout))
+}
 
 // An Entry is a key with its value.
 type Entry struct {

@@ -23,9 +23,9 @@ func start(t testing.TB) (*redis.Client, *goredis.Client) {
 	return client, plain
 }
 
-func take(t testing.TB, client *redis.Client, key string, limit ratelimit.Config) quota.Decision {
+func take(t testing.TB, client *redis.Client, limit ratelimit.Config) quota.Decision {
 	t.Helper()
-	d, err := client.Take(t.Context(), key, limit)
+	d, err := client.Take(t.Context(), "key", limit)
 	ct.Must(t, err)
 	return d
 }
@@ -44,12 +44,12 @@ func onlyKey(t *testing.T, plain *goredis.Client) string {
 func TestStoredTimeNeverGoesBack(t *testing.T) {
 	client, plain := start(t)
 	limit := ratelimit.Config{Rate: 0.5, Burst: 4}
-	ahead := take(t, client, "key", limit).At.Add(time.Hour)
+	ahead := take(t, client, limit).At.Add(time.Hour)
 	key := onlyKey(t, plain)
 	// To the script, this is a clock that has been set back by an hour.
 	ct.Must(t, plain.HSet(t.Context(), key, "stamp", ahead.UnixMicro()).Err())
 	for i := range 6 {
-		if d := take(t, client, "key", limit); d.Allowed != (i < 3) || !d.At.Equal(ahead) {
+		if d := take(t, client, limit); d.Allowed != (i < 3) || !d.At.Equal(ahead) {
 			t.Errorf("call %d: %+v, want it at %v", i, d, ahead)
 		}
 	}
@@ -66,8 +66,8 @@ func TestAKeyLastsUntilItsPermitIsBack(t *testing.T) {
 		{Algorithm: ratelimit.SlidingWindow, Rate: 0.07},
 	} {
 		ct.Must(t, plain.FlushAll(t.Context()).Err())
-		take(t, client, "key", limit)
-		refusal := take(t, client, "key", limit)
+		take(t, client, limit)
+		refusal := take(t, client, limit)
 		expires := time.Unix(0, 0).Add(plain.PExpireTime(t.Context(), onlyKey(t, plain)).Val())
 		// Redis drops a key once the millisecond of its expiry is over.
 		spare := expires.Add(time.Millisecond).Sub(refusal.At.Add(refusal.RetryAfter))
@@ -110,9 +110,9 @@ func TestEveryKeyExpires(t *testing.T) {
 func TestALostScriptIsSentAgain(t *testing.T) {
 	client, plain := start(t)
 	limit := ratelimit.Config{Rate: 0.001}
-	take(t, client, "key", limit)
+	take(t, client, limit)
 	ct.Must(t, plain.ScriptFlush(t.Context()).Err())
-	if take(t, client, "key", limit).Allowed {
+	if take(t, client, limit).Allowed {
 		t.Error("the count was lost with the script")
 	}
 }

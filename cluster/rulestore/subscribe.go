@@ -120,15 +120,21 @@ func (s *Subscriber) catchUp(ctx context.Context) (int64, error) {
 // unseen returns the keys written since the last call. If there are signs that
 // the history was rewritten, it returns them all.
 func (s *Subscriber) unseen(ctx context.Context) ([]kv.Entry, int64, error) {
-	keys, revision, err := s.config.Store.Keys(ctx, Prefix, s.seen)
+	keys, revision, err := s.keys(ctx, s.seen)
 	if err != nil || s.seen == 0 {
 		return keys, revision, err
 	}
 	older := func(key kv.Entry) bool { return numberOf(key.Key) < s.good.Number }
 	if revision < s.seen || slices.ContainsFunc(keys, older) {
-		return s.config.Store.Keys(ctx, Prefix, 0)
+		return s.keys(ctx, 0)
 	}
 	return keys, revision, nil
+}
+
+func (s *Subscriber) keys(ctx context.Context, after int64) ([]kv.Entry, int64, error) {
+	ctx, cancel := kv.WithCallTimeout(ctx, s.config.Node)
+	defer cancel()
+	return s.config.Store.Keys(ctx, Prefix, after)
 }
 
 // applyNewest reads versions from the top down, and stops at the first good one.
@@ -159,6 +165,8 @@ func (s *Subscriber) applyNewest(ctx context.Context, keys []kv.Entry) error {
 
 // try applies or refuses one version. An error means that it could do neither.
 func (s *Subscriber) try(ctx context.Context, key kv.Entry) error {
+	ctx, cancel := kv.WithCallTimeout(ctx, s.config.Node)
+	defer cancel()
 	v, err := Get(ctx, s.config.Store, numberOf(key.Key))
 	switch {
 	case errors.Is(err, ErrMalformed):

@@ -12,6 +12,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/faultshop/faultshop/cluster"
 	ct "github.com/faultshop/faultshop/cluster/internal/clustertest"
 	"github.com/faultshop/faultshop/cluster/kv"
 	"github.com/faultshop/faultshop/cluster/rulestore"
@@ -154,6 +155,18 @@ func TestAnUnusableCacheIsPassedOver(t *testing.T) {
 		publish(w, "a")
 		ct.Must(w, cache.Save(rulestore.Version{Number: publish(w, "bad"), Document: []byte("bad")}))
 		start(w, w.Store, cache, rulestore.FromStore).logs(0, "-2 +a")
+	})
+}
+
+func TestEachCallHasItsOwnDeadline(t *testing.T) {
+	ct.EachStore(t, func(w ct.StoreWorld) {
+		publish(w, "a")
+		slow := kv.Linked(w.Store, func(ctx context.Context, serve func(context.Context)) error {
+			serve(ctx)
+			cluster.Sleep(ctx, kv.CallTimeout*6/10)
+			return ctx.Err()
+		})
+		start(w, slow, nil, rulestore.Nowhere).follow().logs(2*kv.CallTimeout, "+a")
 	})
 }
 
