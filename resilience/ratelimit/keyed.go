@@ -9,7 +9,7 @@ import (
 	"github.com/faultshop/faultshop/resilience/internal/timing"
 )
 
-// MaxKeyLen is the longest key, in bytes, that gets a limit of its own.
+// MaxKeyLen is how many bytes of a key count. Keys alike that far share a limit.
 const MaxKeyLen = 1024
 
 // Keyed is one limit for each key, such as a user or an address, in bounded
@@ -48,7 +48,7 @@ func (k *Keyed) Config() Config { return k.config }
 func (k *Keyed) Take(key string, now time.Time) Decision {
 	k.mu.Lock()
 	defer k.mu.Unlock()
-	t := k.line.Advance(now)
+	key, t := key[:min(len(key), MaxKeyLen)], k.line.Advance(now)
 	m, ok := k.meters[key]
 	if !ok {
 		m = k.place(key, t)
@@ -60,7 +60,7 @@ func (k *Keyed) Take(key string, now time.Time) Decision {
 func (k *Keyed) Refund(key string, at time.Time) {
 	k.mu.Lock()
 	defer k.mu.Unlock()
-	m, ok := k.meters[key]
+	m, ok := k.meters[key[:min(len(key), MaxKeyLen)]]
 	if !ok {
 		m = k.shared
 	}
@@ -76,7 +76,7 @@ func (k *Keyed) Len() int {
 
 // place returns the meter for a key that is not in the table.
 func (k *Keyed) place(key string, now time.Duration) meter {
-	if len(key) > MaxKeyLen || len(k.meters) >= k.maxKeys && !k.evict(now) {
+	if len(k.meters) >= k.maxKeys && !k.evict(now) {
 		return k.shared
 	}
 	// The key may have been using the shared limit. Starting from a copy of
