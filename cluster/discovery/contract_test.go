@@ -93,6 +93,7 @@ func TestEveryLeaseIsLost(t *testing.T) {
 		knows(w, wary, atOnce, "ab")
 		knows(w, trusting, atOnce, "ab")
 
+		time.Sleep(discovery.LeaseTTL / 4) // After a renewal each, the leases end apart.
 		networkA(ct.Down)
 		networkB(ct.Down)
 		knows(w, trusting, discovery.LeaseTTL, "")
