@@ -1,9 +1,7 @@
 package bench
 
 import (
-	"flag"
 	"fmt"
-	"log"
 	"testing"
 	"time"
 
@@ -11,16 +9,15 @@ import (
 	"github.com/alibaba/sentinel-golang/core/stat"
 	"github.com/alibaba/sentinel-golang/logging"
 	"pgregory.net/rapid"
+
+	"github.com/faultshop/faultshop/internal/testenv"
 )
 
 // Sentinel is never initialised here. Its rules work without that, and it is
 // what would start its log files, its collectors and its metrics listener.
 func TestMain(m *testing.M) {
 	logging.ResetGlobalLoggerLevel(logging.ErrorLevel)
-	if err := flag.Set("rapid.seed", "1"); err != nil {
-		log.Fatal(err)
-	}
-	m.Run()
+	testenv.RunSeeded(m)
 }
 
 // Sentinel's rules and statistics are global, so each use needs a name of its own.
