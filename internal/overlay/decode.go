@@ -1,7 +1,6 @@
 package overlay
 
 import (
-	"encoding"
 	"errors"
 	"reflect"
 	"slices"
@@ -18,7 +17,7 @@ type decoder struct {
 // value lays n over v, which is the value of the field f.
 func (d decoder) value(n *yaml.Node, v reflect.Value, f Field) error {
 	n = resolve(n)
-	_, isText := v.Addr().Interface().(encoding.TextUnmarshaler)
+	_, hasShorthand := v.Addr().Interface().(Shorthand)
 	layer, isSwitch := v.Addr().Interface().(Switch)
 	off := n.Kind == yaml.ScalarNode && slices.Contains(offWords, Word(n.Value))
 	switch {
@@ -32,7 +31,7 @@ func (d decoder) value(n *yaml.Node, v reflect.Value, f Field) error {
 		v.Set(reflect.ValueOf(Patch{d.file, n}))
 	case v.Kind() == reflect.Pointer:
 		return d.pointer(n, v, f)
-	case isText && n.Kind == yaml.ScalarNode:
+	case hasShorthand && n.Kind == yaml.ScalarNode:
 		return d.scalar(n, v, f)
 	case v.Kind() == reflect.Struct && len(Fields(v.Type())) > 0:
 		return d.structure(n, v, f)

@@ -52,8 +52,11 @@ func (e encoder) value(v, base reflect.Value, f Field) *yaml.Node {
 	case bool:
 		return scalar(map[bool]string{true: "on", false: "off"}[x])
 	case encoding.TextMarshaler:
-		if text, _ := x.MarshalText(); len(text) > 0 { // no text means "write my keys"
-			return scalar(string(text))
+		text, _ := x.MarshalText()
+		return scalar(string(text))
+	case interface{ Shorthand() (string, bool) }:
+		if text, ok := x.Shorthand(); ok {
+			return scalar(text)
 		}
 	}
 	switch {

@@ -47,6 +47,12 @@ type Resetter interface{ Reset(dialect string) }
 // A Switch is a struct for which `off` means something other than "absent".
 type Switch interface{ Off() }
 
+// A Shorthand is a struct that can also be written as a single value.
+type Shorthand interface {
+	SetShorthand(text string) error
+	Shorthand() (text string, ok bool)
+}
+
 // A Validator checks a struct once its keys are merged.
 type Validator interface{ Validate() error }
 

@@ -38,6 +38,8 @@ func parseScalar(text string, v reflect.Value, f Field) (err error) {
 	switch p := v.Addr().Interface().(type) {
 	case encoding.TextUnmarshaler:
 		return p.UnmarshalText([]byte(text))
+	case Shorthand:
+		return p.SetShorthand(text)
 	case *time.Duration:
 		*p, err = ParseDuration(text)
 	case *bool:

@@ -28,9 +28,9 @@ type Latency struct {
 	P99 time.Duration `key:"p99"`
 }
 
-// UnmarshalText reads a constant latency.
-func (l *Latency) UnmarshalText(text []byte) error {
-	d, err := overlay.ParseDuration(string(text))
+// SetShorthand reads a constant latency.
+func (l *Latency) SetShorthand(text string) error {
+	d, err := overlay.ParseDuration(text)
 	if d < 0 {
 		return errors.New("cannot be negative")
 	}
@@ -38,13 +38,8 @@ func (l *Latency) UnmarshalText(text []byte) error {
 	return err
 }
 
-// MarshalText writes a constant latency, and nothing for any other.
-func (l Latency) MarshalText() ([]byte, error) {
-	if l.P50 != l.P99 {
-		return nil, nil
-	}
-	return []byte(overlay.FormatDuration(l.P50)), nil
-}
+// Shorthand writes a latency that is constant.
+func (l Latency) Shorthand() (string, bool) { return overlay.FormatDuration(l.P50), l.P50 == l.P99 }
 
 // Validate refuses percentiles that no distribution has.
 func (l *Latency) Validate() error {
