@@ -43,10 +43,7 @@ type Client struct {
 
 // Call makes a request through the guards. Each attempt picks its own instance.
 func (c *Client) Call(ctx context.Context, r Request) (Response, error) {
-	guards := &c.reads
-	if r.IsWrite() {
-		guards = &c.writes
-	}
+	guards := c.Guard(r.Method)
 	jitter := func(attempt int) float64 { return Luck(c.Luck, r.Header).Of(c.Name).N(attempt).Float() }
 	return guard.Do(ctx, guards, jitter, func(ctx context.Context, attempt int) (Response, error) {
 		instance, ok := c.Resolver.Pick()
@@ -54,16 +51,26 @@ func (c *Client) Call(ctx context.Context, r Request) (Response, error) {
 			return Response{}, ErrNoInstance
 		}
 		response, err := Exchange(ctx, c.Transport, instance.Address, r.Attempt(c.Caller, attempt), c.rule.Replay)
-		if err == nil && c.isFailure(response.Status) {
+		if err == nil && IsFailure(response.Status, guards) {
 			err = ErrStatus
 		}
 		return response, err
 	})
 }
 
-func (c *Client) isFailure(status int) bool {
+// Guard returns the guards for requests of a method. Writes share the breaker
+// and the limits with reads, but are not retried.
+func (c *Client) Guard(method string) *guard.Guard {
+	if (Request{Method: method}).IsWrite() {
+		return &c.writes
+	}
+	return &c.reads
+}
+
+// IsFailure reports whether a status is one that guards should count, and may retry.
+func IsFailure(status int, guards *guard.Guard) bool {
 	return status >= http.StatusInternalServerError ||
-		status == http.StatusTooManyRequests && c.reads.Retry.RetryRejections
+		status == http.StatusTooManyRequests && guards.Retry.RetryRejections
 }
 
 // Attempt returns the request, marked as a caller's nth try.

@@ -34,6 +34,9 @@ var items = [Size]Item{
 // Get returns the item with an id from 1 to Size.
 func Get(id int) Item { return items[id-1] }
 
+// Query returns the query string that names the item.
+func (i Item) Query() string { return "id=" + strconv.Itoa(i.ID) }
+
 // Requested returns the item that a request's id parameter names. If there is
 // none, it answers the request and returns false.
 func Requested(w http.ResponseWriter, r *http.Request) (Item, bool) {
