@@ -24,7 +24,7 @@ type Policy string
 // The policies. The empty string means LocalShare.
 const (
 	// LocalShare gives each instance an equal part of the rate and burst.
-	LocalShare Policy = "local"
+	LocalShare Policy = "local_share"
 	// Reject turns an outage of the store into an outage of the shop.
 	Reject Policy = "reject"
 	// Admit leaves the shop with no limit.
