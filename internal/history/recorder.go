@@ -52,6 +52,13 @@ func (r *Recorder) Begin(origin time.Time) {
 	r.origin = origin
 }
 
+// Planned returns how many requests have been planned, which is the id of the next.
+func (r *Recorder) Planned() int {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return len(r.h.Requests)
+}
+
 // Plan records that a request is due, and returns its id. Ids rise from 0.
 func (r *Recorder) Plan(request Request) int {
 	r.mu.Lock()
