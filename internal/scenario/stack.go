@@ -76,6 +76,9 @@ type Cluster struct {
 	Rewatch bool `key:"rewatch"`
 }
 
+// RulesInMemory reports whether nodes have only the rules that were pushed to them.
+func (c Cluster) RulesInMemory() bool { return c.Rules == "memory" }
+
 func defaultCluster() Cluster {
 	return Cluster{Rules: protocol.Etcd, CheckRules: true, Discovery: protocol.Etcd, Rewatch: true}
 }

@@ -80,7 +80,7 @@ func (s Scenario) checkTimeline(nodes topology.Topology) error {
 		if err := step.CheckAgainst(nodes); err != nil {
 			return step.Position.Errorf("%v", err)
 		}
-		if step.WriteRules != "" && s.Cluster.Rules == "memory" {
+		if step.WriteRules != "" && s.Cluster.RulesInMemory() {
 			return step.Position.Errorf("write_rules writes to etcd, but this cluster keeps its rules in memory")
 		}
 		if len(nodes.Named(step.Add)) > MaxInstances {

@@ -1,0 +1,140 @@
+// Package load sends a scenario's requests, in an open loop.
+//
+// Each request starts when the schedule says, on a goroutine that is free or
+// else on a new one, and its latency counts from that planned start. A
+// generator that waited for answers would send less just when the shop is
+// slow, and would miss most of the slowness.
+package load
+
+import (
+	"context"
+	"math"
+	"net/http"
+	"strconv"
+	"sync"
+	"time"
+
+	"github.com/faultshop/faultshop/cluster"
+	"github.com/faultshop/faultshop/internal/draw"
+	"github.com/faultshop/faultshop/internal/history"
+	"github.com/faultshop/faultshop/internal/protocol"
+	"github.com/faultshop/faultshop/internal/scenario"
+	"github.com/faultshop/faultshop/internal/token"
+	"github.com/faultshop/faultshop/internal/upstream"
+	"github.com/faultshop/faultshop/resilience/guard"
+	"github.com/faultshop/faultshop/rules"
+	"github.com/faultshop/faultshop/services/catalogue"
+)
+
+// MaxInFlight bounds the generator's memory. At this many it stops keeping to
+// its schedule, and the run is inconclusive.
+const MaxInFlight = 50_000
+
+// A Generator is the shop's customers.
+type Generator struct {
+	// Edge reaches nginx.
+	Edge     http.RoundTripper
+	Key      token.Key
+	Recorder *history.Recorder
+	Luck     draw.Source
+	// Origin is the start of the run.
+	Origin time.Time
+
+	users uint32
+}
+
+// A job is one request that is due.
+type job struct {
+	id      int
+	request history.Request
+	user    *user
+	client  *client
+}
+
+// Play sends the load of a run of the given length, and returns when every
+// request has ended, or soon after ctx does.
+func (g *Generator) Play(ctx context.Context, loads []scenario.Load, length time.Duration) {
+	streams, clients := g.prepare(loads, length)
+	var senders sync.WaitGroup
+	defer senders.Wait()
+	jobs, started := make(chan job), 0
+	defer close(jobs)
+
+	var planned time.Duration
+	for s := range schedule(streams) {
+		c := clients[s.index]
+		u := g.pick(s, c.users)
+		planned = max(s.next.Truncate(protocol.Tick)+protocol.Phase(g.Recorder.Planned()), planned+1)
+		if !cluster.Sleep(ctx, time.Until(g.Origin.Add(planned))) {
+			return
+		}
+		j := job{user: u, client: c, request: history.Request{Planned: planned, User: u.number, Address: u.address, VIP: u.vip, Load: uint16(s.index)}}
+		j.id = g.Recorder.Plan(j.request)
+		select {
+		case jobs <- j:
+		default:
+			if started < MaxInFlight {
+				started++
+				senders.Go(func() {
+					for j := range jobs {
+						g.send(ctx, j)
+					}
+				})
+			}
+			jobs <- j
+		}
+	}
+}
+
+// A client is how the users of one stream behave.
+type client struct {
+	users        crowd
+	method, path string
+	guard        *guard.Guard
+}
+
+func (g *Generator) prepare(loads []scenario.Load, length time.Duration) (streams []*stream, clients []*client) {
+	crowds := map[string]crowd{}
+	for i, load := range loads {
+		streams = append(streams, &stream{Load: load, index: i, span: load.Span(length), luck: g.Luck.Of("load").N(i)})
+		if load.Name == "" || crowds[load.Name] == nil {
+			crowds[load.Name] = crowd{}
+		}
+		c := &client{users: crowds[load.Name], method: http.MethodGet, path: "/api/product/detail"}
+		if load.Request == "order" {
+			c.method, c.path = http.MethodPost, "/api/order"
+		}
+		rule := rules.Dependency{Call: rules.Call{Timeout: load.Timeout, Retry: load.Retry}}
+		c.guard = upstream.Client{}.Under(rule, g.Origin).Guard(c.method)
+		clients = append(clients, c)
+	}
+	return streams, clients
+}
+
+func (g *Generator) send(ctx context.Context, j job) {
+	due, luck := g.Origin.Add(j.request.Planned), g.Luck.Of("request").N(j.id)
+	j.request.LagMicros = uint32(min(time.Since(due).Microseconds(), math.MaxUint32))
+	call := upstream.Request{
+		Method: j.client.method, Path: j.client.path,
+		Query: catalogue.Get(1 + int(luck.Float()*catalogue.Size)).Query(),
+		Header: http.Header{
+			"Authorization":           j.user.authorization,
+			protocol.SimulatedAddress: j.user.simulatedAddress,
+			protocol.RequestID:        {strconv.Itoa(j.id)},
+		},
+	}
+	jitter := func(attempt int) float64 { return luck.N(attempt).Float() }
+	j.request.Answer, _ = guard.Do(ctx, j.client.guard, jitter, func(ctx context.Context, attempt int) (history.Answer, error) {
+		j.request.Attempts++
+		response, err := upstream.Exchange(ctx, g.Edge, protocol.Nginx, call.Attempt("client", attempt), false)
+		if err != nil {
+			return history.Answer{}, err
+		}
+		if upstream.IsFailure(response.Status, j.client.guard) {
+			err = upstream.ErrStatus
+		}
+		return history.Read(response.Status, response.Header, response.Body), err
+	})
+	j.request.Latency = time.Since(due)
+	g.Recorder.Complete(j.id, j.request)
+}

@@ -1,0 +1,169 @@
+package run
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"strconv"
+	"time"
+
+	"github.com/Shopify/toxiproxy/v2/toxics"
+
+	"github.com/faultshop/faultshop/internal/runtimes"
+	"github.com/faultshop/faultshop/internal/scenario"
+	"github.com/faultshop/faultshop/internal/topology"
+	"github.com/faultshop/faultshop/services/work"
+)
+
+// controlTimeout bounds each action. Without it, a toxic that cannot be removed
+// would pass for a shop that cannot recover.
+const controlTimeout = 10 * time.Second
+
+// Begin carries out a step. The number tells it from other steps, and is needed
+// to lift it. Begin returns the version of any rules that the step wrote.
+func (s *Shop) Begin(ctx context.Context, number int, step scenario.Step) (version int, err error) {
+	ctx, cancel := context.WithTimeout(ctx, controlTimeout)
+	defer cancel()
+	switch {
+	case !step.Publish.IsZero():
+		next := s.rules
+		if err := step.Publish.Apply(&next); err != nil {
+			return 0, err
+		}
+		return s.publish(ctx, next, "the scenario's timeline")
+	case step.WriteRules != "":
+		return s.write(ctx, []byte(step.WriteRules), "written with no check")
+	case step.Add != "":
+		return 0, s.add(ctx, step.Add)
+	case step.Restart != "":
+		return 0, s.each(step.Restart, func(i *instance) error { return s.restart(ctx, i) })
+	}
+	return 0, s.set(ctx, number, step, true)
+}
+
+// Lift ends a step that lasts.
+func (s *Shop) Lift(ctx context.Context, number int, step scenario.Step) error {
+	ctx, cancel := context.WithTimeout(ctx, controlTimeout)
+	defer cancel()
+	return s.set(ctx, number, step, false)
+}
+
+func (s *Shop) set(ctx context.Context, number int, step scenario.Step, on bool) error {
+	name := "step-" + strconv.Itoa(number)
+	switch {
+	case step.Link != "":
+		links, err := s.nodes.Select(step.Link)
+		for _, link := range links {
+			if err := s.setLink(ctx, link, name, step, on); err != nil {
+				return fmt.Errorf("%s: %w", link, err)
+			}
+		}
+		return err
+	case step.Service != "":
+		return s.setService(ctx, name, step, on)
+	case step.Pause != "":
+		return s.each(step.Pause, func(i *instance) error { return s.setPaused(ctx, i, on) })
+	}
+	return s.each(step.Target(), func(i *instance) error {
+		switch {
+		case !on && !i.running:
+			return s.restart(ctx, i)
+		case !on, !i.running:
+			return nil // another step got there first
+		case step.Stop != "" && i.pauses == 0:
+			i.running = false
+			return s.Stack.Stop(ctx, i.Name)
+		}
+		return s.kill(ctx, i)
+	})
+}
+
+func (s *Shop) setLink(ctx context.Context, link topology.Link, name string, step scenario.Step, on bool) error {
+	switch {
+	case step.Toxic == scenario.Down:
+		s.down[link] += delta(on)
+		return s.Stack.SetDown(ctx, link, s.down[link] > 0)
+	case on:
+		return s.Stack.AddToxic(ctx, link, runtimes.Toxic{
+			Name: name, Type: step.Toxic, Stream: cmp.Or(step.Stream, runtimes.Downstream), Attributes: attributes(step),
+		})
+	}
+	return s.Stack.RemoveToxic(ctx, link, name)
+}
+
+func attributes(step scenario.Step) toxics.Toxic {
+	switch step.Toxic {
+	case "latency":
+		return &toxics.LatencyToxic{Latency: step.Latency.Milliseconds(), Jitter: step.Jitter.Milliseconds()}
+	case "bandwidth":
+		return &toxics.BandwidthToxic{Rate: int64(step.Rate)}
+	case "timeout":
+		return &toxics.TimeoutToxic{Timeout: step.Timeout.Milliseconds()}
+	case "reset_peer":
+		return &toxics.ResetToxic{Timeout: step.Timeout.Milliseconds()}
+	case "slow_close":
+		return &toxics.SlowCloseToxic{Delay: step.Delay.Milliseconds()}
+	case "slicer":
+		return &toxics.SlicerToxic{AverageSize: step.AverageSize, SizeVariation: step.SizeVariation, Delay: int(step.Delay.Microseconds())}
+	}
+	return &toxics.LimitDataToxic{Bytes: int64(step.Bytes)}
+}
+
+// setService also reaches standby instances, which then start with the fault.
+func (s *Shop) setService(ctx context.Context, name string, step scenario.Step, on bool) error {
+	for _, i := range s.instances {
+		if !i.Is(step.Service) {
+			continue
+		}
+		i.faults = slices.DeleteFunc(slices.Clone(i.faults), func(f work.Fault) bool { return f.Name == name })
+		if on {
+			i.faults = append(i.faults, work.Fault{Name: name, Errors: step.Errors, Slow: step.Slow, Latency: step.Latency, CapacityCut: step.CapacityCut})
+		}
+		if err := s.control(ctx, i); err != nil {
+			return fmt.Errorf("%s: %w", i.Name, err)
+		}
+	}
+	return nil
+}
+
+func (s *Shop) setPaused(ctx context.Context, i *instance, on bool) error {
+	was := i.pauses > 0
+	i.pauses = max(i.pauses+delta(on), 0)
+	if !i.running || was == (i.pauses > 0) {
+		return nil
+	}
+	if err := s.Stack.SetPaused(ctx, i.Name, on); err != nil {
+		return err
+	}
+	return s.control(ctx, i)
+}
+
+func (s *Shop) kill(ctx context.Context, i *instance) error {
+	i.running = false
+	s.Recorder.Killed(i.Name)
+	return s.Stack.Kill(ctx, i.Name)
+}
+
+func (s *Shop) restart(ctx context.Context, i *instance) error {
+	if err := s.kill(ctx, i); err != nil {
+		return err
+	}
+	return s.start(ctx, i)
+}
+
+func (s *Shop) add(ctx context.Context, role string) error {
+	next := slices.IndexFunc(s.instances, func(i *instance) bool { return i.Role == role && i.Standby })
+	if next < 0 {
+		return fmt.Errorf("no spare %s is left to add", role)
+	}
+	s.instances[next].Standby = false
+	return s.start(ctx, s.instances[next])
+}
+
+func delta(on bool) int {
+	if on {
+		return 1
+	}
+	return -1
+}

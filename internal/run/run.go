@@ -1,0 +1,120 @@
+// Package run plays a scenario on a runtime, and returns what happened.
+package run
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/faultshop/faultshop/cluster"
+	"github.com/faultshop/faultshop/internal/history"
+	"github.com/faultshop/faultshop/internal/runtimes"
+	"github.com/faultshop/faultshop/internal/scenario"
+)
+
+// Options are the optional parts of a run.
+type Options struct {
+	// Progress is told how far the run has got, ten times in each of its seconds.
+	// It may be called in virtual time, so it should only store the number.
+	Progress func(time.Duration)
+	// Logs is a folder in which real runtimes leave the nodes' logs.
+	Logs string
+}
+
+// Scenario runs one variant. An error means that there was no run to judge.
+func Scenario(ctx context.Context, s scenario.Scenario, runtime runtimes.Runtime, options Options) (h *history.History, err error) {
+	began := time.Now()
+	if runtime.Virtual == nil {
+		h, err = play(ctx, ctx, s, runtime, options)
+	} else {
+		// A channel from outside the bubble would stop its clock, so ctx is only polled.
+		runtime.Virtual(func() { h, err = play(context.Background(), ctx, s, runtime, options) })
+	}
+	if err = cmp.Or(ctx.Err(), err); err != nil {
+		return nil, err
+	}
+	h.Wall = time.Since(began)
+	return h, nil
+}
+
+func play(ctx, outside context.Context, s scenario.Scenario, runtime runtimes.Runtime, options Options) (*history.History, error) {
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	shop, err := Open(ctx, s, s.Topology(), runtime, options.Logs)
+	if err != nil {
+		return nil, err
+	}
+
+	var watcher, timeline sync.WaitGroup
+	watcher.Go(func() {
+		for outside.Err() == nil && cluster.Sleep(ctx, 100*time.Millisecond) {
+			if options.Progress != nil {
+				options.Progress(min(max(time.Since(shop.Origin), 0), s.Duration))
+			}
+		}
+		cancel()
+	})
+	during, after := actions(s)
+	timeline.Go(func() {
+		for _, a := range during {
+			shop.act(ctx, a)
+		}
+	})
+	shop.Generator().Play(ctx, s.Load, s.Duration)
+	timeline.Wait()
+	for _, a := range after {
+		a.At = max(a.At, time.Since(shop.Origin))
+		shop.act(ctx, a)
+	}
+	cancel()
+	watcher.Wait()
+
+	if err := shop.Stack.Close(); err != nil {
+		return nil, err
+	}
+	return shop.Recorder.Finish(), nil
+}
+
+// actions returns the beginnings and ends of the timeline's steps, in order.
+// A fault that lasts to the end is lifted only after the last request, so that
+// the last requests see what the others saw.
+func actions(s scenario.Scenario) (during, after []history.Action) {
+	for i, step := range s.Timeline {
+		during = append(during, history.Action{At: step.At, Step: i})
+		lift := history.Action{At: step.Span(s.Duration).To, Step: i, Lift: true}
+		switch {
+		case !step.Lasts():
+		case lift.At < s.Duration:
+			during = append(during, lift)
+		case step.Kill == "" && step.Stop == "": // there is nothing to start a node again for
+			after = append(after, lift)
+		}
+	}
+	// One fault ends before the next that starts at that instant begins.
+	slices.SortStableFunc(during, func(a, b history.Action) int {
+		return cmp.Or(cmp.Compare(a.At, b.At), delta(b.Lift)-delta(a.Lift))
+	})
+	return during, after
+}
+
+// act carries out an action when it is due, and records how that went.
+func (s *Shop) act(ctx context.Context, a history.Action) {
+	due := s.Origin.Add(a.At)
+	// The nanosecond lets one action's effects settle before the next, in virtual time.
+	if !cluster.Sleep(ctx, max(time.Until(due), time.Nanosecond)) || ctx.Err() != nil {
+		return
+	}
+	a.At = time.Since(s.Origin)
+	var err error
+	if step := s.scenario.Timeline[a.Step]; a.Lift {
+		err = s.Lift(ctx, a.Step, step)
+	} else {
+		a.Version, err = s.Begin(ctx, a.Step, step)
+	}
+	if a.Late = time.Since(due); err != nil {
+		a.Error = err.Error()
+	}
+	s.Recorder.Act(a)
+}

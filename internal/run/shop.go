@@ -1,0 +1,170 @@
+package run
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/faultshop/faultshop/cluster/rulestore"
+	"github.com/faultshop/faultshop/internal/draw"
+	"github.com/faultshop/faultshop/internal/history"
+	"github.com/faultshop/faultshop/internal/load"
+	"github.com/faultshop/faultshop/internal/node"
+	"github.com/faultshop/faultshop/internal/protocol"
+	"github.com/faultshop/faultshop/internal/runtimes"
+	"github.com/faultshop/faultshop/internal/scenario"
+	"github.com/faultshop/faultshop/internal/token"
+	"github.com/faultshop/faultshop/internal/topology"
+	"github.com/faultshop/faultshop/rules"
+	"github.com/faultshop/faultshop/services/work"
+)
+
+// A Shop is a scenario's stack, up and waiting for load and faults. It is not
+// safe for concurrent use.
+type Shop struct {
+	Stack    runtimes.Stack
+	Recorder *history.Recorder
+	Key      token.Key
+	// Origin is the instant at which the run starts.
+	Origin time.Time
+
+	scenario  scenario.Scenario
+	nodes     topology.Topology
+	secret    string
+	instances []*instance
+	down      map[topology.Link]int // how many faults hold each link down
+	rules     rules.Rules           // the last that were published
+	version   int64
+}
+
+// An instance is a node, and what the timeline has done to it.
+type instance struct {
+	topology.Instance
+	running bool
+	pauses  int
+	faults  []work.Fault
+}
+
+// lead is the time that nodes get to hear of the origin before it comes.
+const lead = 200 * time.Millisecond
+
+// Open starts the given nodes under a scenario's rules. Logs is as in runtimes.Plan.
+func Open(ctx context.Context, s scenario.Scenario, nodes topology.Topology, runtime runtimes.Runtime, logs string) (*Shop, error) {
+	shop := &Shop{
+		Recorder: history.NewRecorder(s, runtime.Name, nodes),
+		Key:      token.Key(rand.Text() + rand.Text()),
+		scenario: s, nodes: nodes, secret: rand.Text(), down: map[topology.Link]int{},
+	}
+	var err error
+	shop.Stack, err = runtime.Launch(ctx, runtimes.Plan{Nodes: nodes, Seed: s.Seed, Events: shop.Recorder.Stream, Logs: logs})
+	if err != nil {
+		return nil, err
+	}
+	if err := shop.boot(ctx); err != nil {
+		return nil, errors.Join(err, shop.Stack.Close())
+	}
+	return shop, nil
+}
+
+func (s *Shop) boot(ctx context.Context) error {
+	for _, n := range s.nodes {
+		if n.IsService() || n.Role == protocol.Nginx {
+			s.instances = append(s.instances, &instance{Instance: n})
+		}
+	}
+	if _, err := s.publish(ctx, s.scenario.Rules, "the scenario's rules"); err != nil {
+		return fmt.Errorf("publishing the rules: %w", err)
+	}
+	// nginx comes last, so that it finds every gateway and need not reload.
+	first := slices.DeleteFunc(slices.Clone(s.instances), func(i *instance) bool { return i.Standby })
+	services, edge := first[:len(first)-1], first[len(first)-1]
+	if err := s.start(ctx, services...); err != nil {
+		return err
+	}
+	if err := s.start(ctx, edge); err != nil {
+		return err
+	}
+	now := time.Now()
+	s.Origin = now.Add(lead - time.Duration(now.Nanosecond())%time.Millisecond)
+	s.Recorder.Begin(s.Origin)
+	for _, i := range first {
+		if err := s.control(ctx, i); err != nil {
+			return err
+		}
+	}
+	return s.pushRules(ctx)
+}
+
+// Generator returns the shop's customers.
+func (s *Shop) Generator() *load.Generator {
+	return &load.Generator{Edge: s.Stack.Edge(), Key: s.Key, Recorder: s.Recorder, Luck: draw.Source(s.scenario.Seed), Origin: s.Origin}
+}
+
+func (s *Shop) start(ctx context.Context, instances ...*instance) error {
+	var specs []node.Spec
+	for _, i := range instances {
+		spec := node.SpecFor(s.scenario, s.nodes, i.Instance)
+		spec.Key, spec.Secret, spec.Control = s.Key, s.secret, node.Control{Origin: s.Origin, Faults: i.faults}
+		specs = append(specs, spec)
+		i.running, i.pauses = true, 0
+	}
+	return s.Stack.Start(ctx, specs...)
+}
+
+// control tells an instance its faults. One that cannot listen hears them when
+// it is resumed, or started.
+func (s *Shop) control(ctx context.Context, i *instance) error {
+	if !i.running || i.pauses > 0 {
+		return nil
+	}
+	return s.Stack.Control(ctx, i.Name, node.Control{Origin: s.Origin, Faults: i.faults})
+}
+
+// publish makes r the rules in force, and returns its version.
+func (s *Shop) publish(ctx context.Context, r rules.Rules, reason string) (int, error) {
+	s.rules = r
+	if s.scenario.Cluster.RulesInMemory() {
+		s.version++
+		return int(s.version), s.pushRules(ctx)
+	}
+	return s.write(ctx, r.YAML(), reason)
+}
+
+func (s *Shop) write(ctx context.Context, document []byte, reason string) (int, error) {
+	version, err := rulestore.Publish(ctx, s.Stack.Store(), s.version, rulestore.Draft{Author: "faultshop", Reason: reason, Document: document})
+	if err == nil {
+		s.version = version.Number
+	}
+	return int(version.Number), err
+}
+
+// pushRules is what a dashboard does when rules are kept in memory: it tells the
+// instances that are there to hear it, and nobody else, ever.
+func (s *Shop) pushRules(ctx context.Context) error {
+	if !s.scenario.Cluster.RulesInMemory() {
+		return nil
+	}
+	pushed := &node.Push{Version: int(s.version), Document: s.rules.YAML()}
+	return s.each("", func(i *instance) error {
+		if !i.running || i.pauses > 0 {
+			return nil
+		}
+		return s.Stack.Control(ctx, i.Name, node.Control{Origin: s.Origin, Faults: i.faults, Rules: pushed})
+	})
+}
+
+// each calls f for the instances that a name stands for, or for all if it is
+// empty. It leaves out those that have yet to be added.
+func (s *Shop) each(name string, f func(*instance) error) error {
+	for _, i := range s.instances {
+		if !i.Standby && (name == "" || i.Is(name)) {
+			if err := f(i); err != nil {
+				return fmt.Errorf("%s: %w", i.Name, err)
+			}
+		}
+	}
+	return nil
+}

@@ -1,0 +1,21 @@
+// Package choose finds a runtime by its name.
+package choose
+
+import (
+	"github.com/faultshop/faultshop/internal/overlay"
+	"github.com/faultshop/faultshop/internal/runtimes"
+	"github.com/faultshop/faultshop/internal/runtimes/sim"
+	"github.com/faultshop/faultshop/internal/virtual"
+)
+
+// Names are the runtimes' names, from the quickest to the most real.
+var Names = []string{sim.Name}
+
+// Runtime returns the runtime that has a name. sim runs in the given virtual
+// time, or in wall time if that is nil.
+func Runtime(name string, in virtual.Time) (runtimes.Runtime, error) {
+	if overlay.Word(name) == sim.Name {
+		return sim.Runtime(in), nil
+	}
+	return runtimes.Runtime{}, overlay.Unknown("runtime", name, Names)
+}

@@ -1,0 +1,81 @@
+// Package runtimes is the seam between a run and whatever it runs on.
+//
+// A runtime supplies the machines and the network: it starts and stops nodes,
+// and breaks the links between them. What the nodes do (package node) and when
+// things break (package run) are the same on all of them.
+package runtimes
+
+import (
+	"context"
+	"net/http"
+
+	"github.com/Shopify/toxiproxy/v2/toxics"
+
+	"github.com/faultshop/faultshop/cluster/kv"
+	"github.com/faultshop/faultshop/internal/event"
+	"github.com/faultshop/faultshop/internal/node"
+	"github.com/faultshop/faultshop/internal/topology"
+)
+
+// A Runtime is a way to run the shop.
+type Runtime struct {
+	Name string
+	// Launch brings up the network, etcd, and Redis if the plan has it. The
+	// stack lasts until it is closed: ctx bounds only the launch.
+	Launch func(ctx context.Context, plan Plan) (Stack, error)
+	// Virtual, if set, runs f and every goroutine that f starts in virtual time.
+	Virtual func(f func())
+}
+
+// A Plan is what a runtime must know before it starts anything.
+type Plan struct {
+	Nodes topology.Topology
+	Seed  int
+	// Events returns the sink for a new process of a node.
+	Events func(node string) event.Sink
+	// Logs, if set, is a folder in which to leave the nodes' logs.
+	Logs string
+}
+
+// A Stack is a shop's machines and network. Each method returns once it has
+// confirmed its effect, or with an error when ctx ends.
+type Stack interface {
+	// Edge reaches nginx's listener for the harness, whatever host a request names.
+	Edge() http.RoundTripper
+	// Store reaches etcd by a way that has no faults.
+	Store() kv.Store
+
+	// Start starts nodes that are not running, and returns when all of them serve.
+	// A node keeps its disk, and its address, from one start to the next.
+	Start(ctx context.Context, specs ...node.Spec) error
+	// Control changes a running node.
+	Control(ctx context.Context, name string, c node.Control) error
+	// Kill ends a node at once, even one that is paused, draining or already gone.
+	Kill(ctx context.Context, name string) error
+	// Stop tells a node to drain and then exit, and does not wait for that.
+	Stop(ctx context.Context, name string) error
+	// SetPaused freezes a node or thaws it. Its connections stay open.
+	SetPaused(ctx context.Context, name string, paused bool) error
+
+	AddToxic(ctx context.Context, link topology.Link, toxic Toxic) error
+	RemoveToxic(ctx context.Context, link topology.Link, name string) error
+	// SetDown closes a link's connections and refuses new ones, or ends that.
+	SetDown(ctx context.Context, link topology.Link, down bool) error
+
+	// Close delivers every event that has been emitted, and leaves nothing behind.
+	Close() error
+}
+
+// A Toxic is one of Toxiproxy's, in the form that its API takes as JSON.
+type Toxic struct {
+	Name       string       `json:"name"`
+	Type       string       `json:"type"`
+	Stream     string       `json:"stream"`
+	Attributes toxics.Toxic `json:"attributes"`
+}
+
+// The streams of a link.
+const (
+	Upstream   = "upstream"   // requests
+	Downstream = "downstream" // responses
+)
