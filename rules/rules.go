@@ -70,7 +70,8 @@ func Parse(file string, data []byte) (Rules, error) {
 		return Rules{}, err
 	}
 	r := Reference()
-	return r, patch.Apply(&r)
+	err = patch.Apply(&r)
+	return r, err
 }
 
 // YAML returns the rules as a document that Parse reads back.

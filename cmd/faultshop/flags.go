@@ -1,0 +1,71 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/faultshop/faultshop/internal/runtimes/choose"
+	"github.com/faultshop/faultshop/internal/scenario"
+	"github.com/faultshop/faultshop/scenarios"
+)
+
+// Flags and arguments that several commands share.
+
+func jsonFlag(cmd *cobra.Command) *bool {
+	return cmd.Flags().Bool("json", false, "print only JSON to standard output")
+}
+
+func runtimeFlag(cmd *cobra.Command) *string {
+	name := cmd.Flags().String("runtime", choose.Names[0], "what to run on: "+strings.Join(choose.Names, ", "))
+	_ = cmd.RegisterFlagCompletionFunc("runtime", cobra.FixedCompletions(choose.Names, cobra.ShellCompDirectiveNoFileComp))
+	return name
+}
+
+// A scenarioArg is a command's NAME|FILE, with the flags that narrow it.
+type scenarioArg struct {
+	cmd     *cobra.Command
+	variant string
+	seed    int
+}
+
+func takeScenario(cmd *cobra.Command) *scenarioArg {
+	a := &scenarioArg{cmd: cmd}
+	cmd.Flags().StringVar(&a.variant, "variant", "", "only this variant; the scenario as written is \"base\"")
+	cmd.Flags().IntVar(&a.seed, "seed", 0, "the seed, in place of the scenario's")
+	cmd.Args = func(_ *cobra.Command, args []string) error {
+		if len(args) != 1 {
+			return fmt.Errorf("%s takes one scenario: a file, or a name that `faultshop list` shows", cmd.Name())
+		}
+		return nil
+	}
+	cmd.ValidArgsFunction = cobra.FixedCompletions(scenarios.Names(), cobra.ShellCompDirectiveDefault)
+	return a
+}
+
+// variants returns the one that --variant names, or else all of them, the base first.
+func (a *scenarioArg) variants(nameOrPath string) ([]scenario.Scenario, error) {
+	s, err := scenarios.Load(nameOrPath)
+	if err != nil {
+		return nil, err
+	}
+	if a.seed < 0 {
+		return nil, errors.New("--seed cannot be negative")
+	}
+	names := s.VariantNames()
+	if a.variant != "" {
+		names = []string{a.variant}
+	}
+	variants := make([]scenario.Scenario, len(names))
+	for i, name := range names {
+		if variants[i], err = s.Select(name); err != nil {
+			return nil, err
+		}
+		if a.cmd.Flags().Changed("seed") {
+			variants[i].Seed = a.seed
+		}
+	}
+	return variants, nil
+}

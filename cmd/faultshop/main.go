@@ -1,0 +1,82 @@
+// Command faultshop runs a reference shop under faults, and judges how it coped.
+//
+// This package holds only flags and printing. Each command has a file.
+package main
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/signal"
+	"syscall"
+
+	"github.com/spf13/cobra"
+
+	"github.com/faultshop/faultshop/internal/check"
+	"github.com/faultshop/faultshop/internal/virtual"
+)
+
+func main() {
+	virtual.Main(func(args []string, in virtual.Time) int {
+		ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+		context.AfterFunc(ctx, stop) // a second Ctrl-C does not wait for the clean-up
+		return execute(ctx, args, in, os.Stdout, os.Stderr)
+	})
+}
+
+// An exitCode ends the command with nothing more to say.
+type exitCode int
+
+const (
+	exitFailed       exitCode = 1 // a check failed, or lint found something
+	exitBadInput     exitCode = 2 // or bad set-up
+	exitInconclusive exitCode = 3
+	exitInterrupted  exitCode = 130
+)
+
+func (c exitCode) Error() string { return fmt.Sprintf("exit status %d", int(c)) }
+
+func exitFor(v check.Verdict) error {
+	return map[check.Verdict]error{check.Fail: exitFailed, check.Inconclusive: exitInconclusive}[v]
+}
+
+func execute(ctx context.Context, args []string, in virtual.Time, stdout, stderr io.Writer) int {
+	root := &cobra.Command{
+		Use:   "faultshop",
+		Short: "Run a reference shop under faults, and judge how it coped",
+		Example: `  faultshop list
+  faultshop run slow-inventory`,
+		SilenceErrors: true,
+		SilenceUsage:  true,
+	}
+	root.AddCommand(
+		listCommand(),
+		showCommand(),
+
+		runCommand(in),
+	)
+	root.SetArgs(args)
+	root.SetOut(stdout)
+	root.SetErr(stderr)
+
+	err := root.ExecuteContext(ctx)
+	if code, ok := errors.AsType[exitCode](err); ok || err == nil {
+		return int(code)
+	}
+	if ctx.Err() != nil {
+		fmt.Fprintln(stderr, "faultshop: interrupted")
+		return int(exitInterrupted)
+	}
+	fmt.Fprintln(stderr, "faultshop:", err)
+	return int(exitBadInput)
+}
+
+func printJSON(cmd *cobra.Command, value any) error {
+	encoder := json.NewEncoder(cmd.OutOrStdout())
+	encoder.SetIndent("", "  ")
+	encoder.SetEscapeHTML(false)
+	return encoder.Encode(value)
+}

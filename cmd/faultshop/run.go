@@ -1,0 +1,72 @@
+package main
+
+import (
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/faultshop/faultshop/internal/check"
+	"github.com/faultshop/faultshop/internal/run"
+	"github.com/faultshop/faultshop/internal/runtimes"
+	"github.com/faultshop/faultshop/internal/runtimes/choose"
+	"github.com/faultshop/faultshop/internal/scenario"
+	"github.com/faultshop/faultshop/internal/summary"
+	"github.com/faultshop/faultshop/internal/terminal"
+	"github.com/faultshop/faultshop/internal/virtual"
+)
+
+func runCommand(in virtual.Time) *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "run NAME|FILE",
+		Short: "Run a scenario and each of its variants, and give a verdict",
+		Long: `Run a scenario and each of its variants, and give a verdict.
+
+Exits with 0 if all pass, 1 if a check failed, 2 for bad input or set-up, and 3 if a run was inconclusive.`,
+		Example: `  faultshop run slow-inventory
+  faultshop run slow-inventory --runtime local --variant base
+  faultshop run mine.yaml --seed 7 --json`,
+	}
+	arg, runtimeName, asJSON := takeScenario(cmd), runtimeFlag(cmd), jsonFlag(cmd)
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		variants, err := arg.variants(args[0])
+		if err != nil {
+			return err
+		}
+		runtime, err := choose.Runtime(*runtimeName, in)
+		if err != nil {
+			return err
+		}
+		all := summary.Scenario{Scenario: variants[0].Name, Runtime: runtime.Name, Seed: variants[0].Seed}
+		verdict := check.Pass
+		for _, s := range variants {
+			result, err := play(cmd, s, runtime, run.Options{})
+			if err != nil {
+				return err
+			}
+			if verdict = verdict.And(result.Verdict); *asJSON {
+				all.Runs = append(all.Runs, summary.Of(result))
+			} else {
+				terminal.New(cmd.OutOrStdout()).Run(result)
+			}
+		}
+		if *asJSON {
+			if err := printJSON(cmd, all); err != nil {
+				return err
+			}
+		}
+		return exitFor(verdict)
+	}
+	return cmd
+}
+
+// play runs one variant with a progress bar, and judges it.
+func play(cmd *cobra.Command, s scenario.Scenario, runtime runtimes.Runtime, options run.Options) (check.Run, error) {
+	progress := terminal.StartProgress(cmd.ErrOrStderr(), s.Variant+" on "+runtime.Name, int64(s.Duration))
+	defer progress.Stop()
+	options.Progress = func(done time.Duration) { progress.Set(int64(done)) }
+	h, err := run.Scenario(cmd.Context(), s, runtime, options)
+	if err != nil {
+		return check.Run{}, err
+	}
+	return check.Judge(h), nil
+}
