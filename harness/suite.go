@@ -1,0 +1,152 @@
+package harness
+
+import (
+	"fmt"
+	"os"
+	"slices"
+	"testing"
+
+	"github.com/onsi/ginkgo/v2"
+	"github.com/onsi/ginkgo/v2/types"
+	"github.com/onsi/gomega"
+
+	"github.com/faultshop/faultshop/internal/runtimes/choose"
+	"github.com/faultshop/faultshop/internal/testenv"
+)
+
+const (
+	// Core labels the lessons that the real runtimes play by default. They spend
+	// wall time, so the others need Everything.
+	Core = "core"
+	// Everything is the environment variable that, set to 1, plays every lesson on
+	// every runtime.
+	Everything = "FAULTSHOP_ALL"
+)
+
+// A Suite is a set of Ginkgo specs that are written once and run on each
+// runtime. Each variant is played once on each, however many specs look at it.
+// The zero Suite is ready to use:
+//
+//	var suite harness.Suite
+//
+//	func TestLessons(t *testing.T) { suite.Run(t, "my lessons") }
+//
+//	var _ = suite.Given("inventory turns slow", "slow-inventory", Label(harness.Core), func(lesson harness.Lesson) {
+//		lesson.When("a breaker counts slow calls", "base", func(then harness.Then) {
+//			then("pages are quick again", func(run *harness.Run) {
+//				Expect(run.During("50s..65s")).To(harness.Show("p99", "< 300ms"))
+//			})
+//		})
+//	})
+type Suite struct {
+	// Edit, if set, changes each variant before it is played.
+	Edit func(*Scenario)
+
+	player player
+	// cases holds what each When plays, under the texts of its containers.
+	cases map[[3]string]play
+	// skips holds each reason for leaving something out, once.
+	skips []string
+}
+
+// A Lesson is one scenario on one runtime.
+type Lesson struct {
+	suite   *Suite
+	given   string
+	source  string
+	runtime string
+	// skip says why the lesson is not played, and required that this is a failure.
+	skip     error
+	required bool
+}
+
+// Then adds a spec about a run.
+type Then func(text string, spec func(run *Run))
+
+// Given adds a lesson on a built-in scenario or a file. Its specs get the
+// labels, and the name of their runtime as one more.
+func (s *Suite) Given(text, nameOrPath string, labels ginkgo.Labels, body func(Lesson)) bool {
+	given := "Given " + text
+	return ginkgo.Describe(given, ginkgo.Offset(1), labels, func() {
+		for _, runtime := range choose.Names {
+			lesson := Lesson{suite: s, given: given, source: nameOrPath, runtime: runtime}
+			lesson.required, lesson.skip = s.status(runtime, labels)
+			ginkgo.Context("on "+runtime, ginkgo.Label(runtime), func() { body(lesson) })
+		}
+	})
+}
+
+// When adds the specs about one variant. The first is that the variant's own
+// checks pass.
+func (l Lesson) When(text, variant string, body func(then Then)) {
+	when, p := "when "+text, play{l.source, variant, l.runtime}
+	if l.suite.cases == nil {
+		l.suite.cases = map[[3]string]play{}
+	}
+	if l.skip == nil {
+		l.suite.cases[[3]string{l.given, "on " + l.runtime, when}] = p
+	}
+	then := func(text string, spec func(*Run)) {
+		ginkgo.It("then "+text, ginkgo.Offset(1), func(ctx ginkgo.SpecContext) {
+			switch {
+			case l.skip != nil && l.required:
+				ginkgo.Fail(l.skip.Error())
+			case l.skip != nil:
+				ginkgo.Skip(l.skip.Error())
+			}
+			run := l.suite.player.await(ctx, p)
+			ginkgo.AddReportEntry("replay", run.Replay(), ginkgo.ReportEntryVisibilityFailureOrVerbose)
+			spec(run)
+		})
+	}
+	ginkgo.Context(when, ginkgo.Offset(1), func() {
+		then("the scenario's own checks pass", func(run *Run) { gomega.Expect(run).To(Pass()) })
+		body(then)
+	})
+}
+
+// status returns why a lesson cannot be played on a runtime, and whether that is a failure.
+func (s *Suite) status(runtime string, labels ginkgo.Labels) (required bool, err error) {
+	if runtime == Sim {
+		return false, nil
+	}
+	required, err = s.player.available(runtime)
+	if err == nil && !slices.Contains(labels, Core) && os.Getenv(Everything) != "1" {
+		required, err = false, fmt.Errorf("only the lessons labelled %s run by default; set %s=1 for all", Core, Everything)
+	}
+	if line := fmt.Sprintf("skipping on %s: %v", runtime, err); err != nil && !required && !slices.Contains(s.skips, line) {
+		s.skips = append(s.skips, line)
+	}
+	return required, err
+}
+
+// Run runs the specs. Call it from the package's one test that runs Ginkgo.
+func (s *Suite) Run(t *testing.T, description string) {
+	gomega.RegisterFailHandler(ginkgo.Fail)
+	var ahead []play
+	// Ginkgo runs specs one by one, so the plays that they will need start now,
+	// side by side. Under ginkgo -p, its own processes do that.
+	config, _ := ginkgo.GinkgoConfiguration()
+	if config.ParallelTotal == 1 && !config.DryRun {
+		ahead = s.selected(description)
+	}
+	for _, line := range s.skips {
+		testenv.Announce(line)
+	}
+	defer s.player.start(t, s.Edit, ahead)()
+	ginkgo.RunSpecs(t, description)
+}
+
+// selected returns the plays of the specs that Ginkgo's filters leave.
+func (s *Suite) selected(description string) (plays []play) {
+	for _, spec := range ginkgo.PreviewSpecs(description).SpecReports {
+		texts := spec.ContainerHierarchyTexts
+		if len(texts) < 3 || !spec.State.Is(types.SpecStatePassed) {
+			continue
+		}
+		if p, ok := s.cases[[3]string(texts[len(texts)-3:])]; ok && !slices.Contains(plays, p) {
+			plays = append(plays, p)
+		}
+	}
+	return plays
+}
