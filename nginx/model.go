@@ -87,6 +87,9 @@ func (m *Model) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	case r.ContentLength > protocol.MaxRequestBody:
 		fail(w, http.StatusRequestEntityTooLarge)
 		return
+	case r.URL.Path == HealthPath:
+		w.WriteHeader(http.StatusNoContent)
+		return
 	}
 	client := m.stamp(r)
 

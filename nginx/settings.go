@@ -57,3 +57,6 @@ func validate(r rules.Nginx) error {
 // connRetryAfter is the advice after a rejection by limit_conn. Nobody knows
 // when a request in progress will end, so it is the least that the header can say.
 const connRetryAfter = time.Second
+
+// HealthPath is answered by nginx itself, with 204, whatever the limits say.
+const HealthPath = "/nginx-health"

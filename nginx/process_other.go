@@ -1,0 +1,17 @@
+//go:build !unix
+
+package nginx
+
+import (
+	"errors"
+	"os"
+	"os/exec"
+)
+
+func startTied(*exec.Cmd) error {
+	return errors.New("the agent controls nginx by Unix signals; use the sim or docker runtime, or WSL")
+}
+
+func killGroup(*os.Process) {}
+
+func openFiles() uint64 { return 1024 }
