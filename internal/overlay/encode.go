@@ -44,6 +44,11 @@ func (e encoder) value(v, base reflect.Value, f Field) *yaml.Node {
 	if v.IsZero() && optional {
 		return scalar("off")
 	}
+	return e.spell(v, base, f)
+}
+
+// spell is value for a v that is to be written even if it equals base.
+func (e encoder) spell(v, base reflect.Value, f Field) *yaml.Node {
 	switch x := v.Interface().(type) {
 	case Patch:
 		return x.orEmpty()
@@ -92,7 +97,7 @@ func (e encoder) value(v, base reflect.Value, f Field) *yaml.Node {
 func (e encoder) fresh(v reflect.Value) *yaml.Node {
 	defaults := reflect.New(v.Type()).Elem()
 	reset(defaults, "")
-	if n := e.value(v, defaults, Field{}); n != nil {
+	if n := e.spell(v, defaults, Field{}); n != nil {
 		return n
 	}
 	return Patch{}.orEmpty()
