@@ -40,6 +40,7 @@ type Scenario struct {
 	Violates []Invariant                `key:"violates"`
 	Expect   []Check                    `key:"expect" max:"200"`
 	Variants overlay.Map[overlay.Patch] `key:"variants" max:"50"`
+	Observed *Observed                  `key:"observed"`
 }
 
 // Version is the version of the format.
