@@ -114,6 +114,10 @@ func (a *Agent) start(conf []byte) error {
 	if err != nil {
 		return err
 	}
+	heading, _, _ := bytes.Cut(conf, []byte("\n"))
+	if old, _ := os.ReadFile(a.path()); len(old) > 0 && !bytes.HasPrefix(old, heading) {
+		return fmt.Errorf("%s is somebody else's config; give nginx a folder of its own", a.path())
+	}
 	if err := a.write(conf); err != nil {
 		return err
 	}
@@ -138,8 +142,10 @@ func (a *Agent) write(conf []byte) error {
 	if err := os.MkdirAll(a.config.Dir, 0o755); err != nil {
 		return fmt.Errorf("nginx's folder: %w", err)
 	}
-	return os.WriteFile(filepath.Join(a.config.Dir, "nginx.conf"), conf, 0o600)
+	return os.WriteFile(a.path(), conf, 0o600)
 }
+
+func (a *Agent) path() string { return filepath.Join(a.config.Dir, "nginx.conf") }
 
 // probe waits for an answer from the worker, where the log speaks only for the master.
 func probe(address string) error {

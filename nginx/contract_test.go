@@ -49,8 +49,9 @@ func TestHeaders(t *testing.T) {
 
 		ids := map[string]bool{}
 		for range 2 {
-			a = e.send(e.public, "POST", "/api/order?id=1&q=a%20b", "hello", claims...)
+			a = e.send(e.public, "POST", "/api/order?id=1&q=a%20b", "hello", append(claims, "Connection", protocol.EdgeSecret)...)
 			check(a, "127.0.0.1", nil)
+			equal(t, "Connection", a.header.Get("Saw-Connection"), "")
 			id := a.header.Get("Saw-" + protocol.RequestID)
 			if _, err := strconv.Atoi(id); err == nil || id == "" || ids[id] {
 				t.Errorf("a public request has the id %q, want a new one that is no number", id)
@@ -251,9 +252,7 @@ func TestBadRulesChangeNothing(t *testing.T) {
 			"whole milliseconds": unlimited(func(r *rules.Nginx) { r.Timeout = time.Microsecond }),
 			"1 attempt":          unlimited(func(r *rules.Nginx) { r.Retry = &rules.NextUpstream{} }),
 		} {
-			if err := e.Apply(r, nil); err == nil || !strings.Contains(err.Error(), want) {
-				t.Errorf("got %v, want an error with %q", err, want)
-			}
+			wantError(t, e.Apply(r, nil), want)
 		}
 		equal(t, "afterwards", e.get("/").body, "ok")
 	})

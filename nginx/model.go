@@ -68,8 +68,10 @@ func (m *Model) Apply(r rules.Nginx, gateways []discovery.Instance) error {
 // Public returns the listener for everybody else, which shares the model's limits.
 func (m *Model) Public() http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		delete(r.Header, protocol.SimulatedAddress)
-		delete(r.Header, protocol.Attempt)
+		// The last five are about one hop, and only real clients send them.
+		for _, name := range []string{protocol.SimulatedAddress, protocol.Attempt, "Connection", "Keep-Alive", "Expect", "Te", "Upgrade"} {
+			delete(r.Header, name)
+		}
 		r.Header[protocol.RequestID] = []string{"edge-" + strconv.FormatUint(m.lastID.Add(1), 16)}
 		m.ServeHTTP(w, r)
 	})
