@@ -116,7 +116,7 @@ func Parse(file string, data []byte) (Patch, error) {
 			budget := MaxNodes
 			return patch, patch.measure(patch.node, 0, &budget)
 		case err != nil:
-			return Patch{}, syntaxError(file, err)
+			return Patch{}, SyntaxError(file, err)
 		case blank(document.Content[0]):
 		case patch.IsZero():
 			patch.node = document.Content[0]
@@ -128,7 +128,8 @@ func Parse(file string, data []byte) (Patch, error) {
 
 var syntaxLine = regexp.MustCompile(`^yaml: (?:line (\d+): )?`)
 
-func syntaxError(file string, err error) error {
+// SyntaxError returns an error of the YAML parser as one with a position.
+func SyntaxError(file string, err error) error {
 	line := 1
 	if m := syntaxLine.FindStringSubmatch(err.Error()); m != nil && m[1] != "" {
 		line, _ = strconv.Atoi(m[1])

@@ -20,6 +20,11 @@ func Nearest(typed string, valid []string) string {
 	return slices.MinFunc(valid, func(a, b string) int { return distance(a) - distance(b) })
 }
 
+// Close reports whether what was typed could be a slip for a word.
+func Close(typed, word string) bool {
+	return len(typed) < 100 && levenshtein.ComputeDistance(Word(typed), Word(word)) <= max(1, len(word)/4)
+}
+
 // NearestUnit returns the unit of time that a word most likely stands for.
 func NearestUnit(typed string) string {
 	switch {
