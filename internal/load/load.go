@@ -15,6 +15,7 @@ import (
 	"time"
 
 	"github.com/faultshop/faultshop/cluster"
+	"github.com/faultshop/faultshop/internal/crew"
 	"github.com/faultshop/faultshop/internal/draw"
 	"github.com/faultshop/faultshop/internal/history"
 	"github.com/faultshop/faultshop/internal/protocol"
@@ -55,10 +56,11 @@ type job struct {
 // request has ended, or soon after ctx does.
 func (g *Generator) Play(ctx context.Context, loads []scenario.Load, length time.Duration) {
 	streams, clients := g.prepare(loads, length)
-	var senders sync.WaitGroup
-	defer senders.Wait()
-	jobs, started := make(chan job), 0
-	defer close(jobs)
+	life, dismiss := context.WithCancel(ctx)
+	defer dismiss()
+	senders, inFlight := crew.New(life), make(chan struct{}, MaxInFlight)
+	var sending sync.WaitGroup
+	defer sending.Wait()
 
 	var planned time.Duration
 	for s := range schedule(streams) {
@@ -70,19 +72,11 @@ func (g *Generator) Play(ctx context.Context, loads []scenario.Load, length time
 		}
 		j := job{user: u, client: c, request: history.Request{Planned: planned, User: u.number, Address: u.address, VIP: u.vip, Load: uint16(s.index)}}
 		j.id = g.Recorder.Plan(j.request)
-		select {
-		case jobs <- j:
-		default:
-			if started < MaxInFlight {
-				started++
-				senders.Go(func() {
-					for j := range jobs {
-						g.send(ctx, j)
-					}
-				})
-			}
-			jobs <- j
-		}
+		inFlight <- struct{}{}
+		senders.Go(&sending, func() {
+			g.send(ctx, j)
+			<-inFlight
+		})
 	}
 }
 

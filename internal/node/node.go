@@ -21,6 +21,7 @@ import (
 	"github.com/faultshop/faultshop/cluster/quota"
 	"github.com/faultshop/faultshop/cluster/rulestore"
 	"github.com/faultshop/faultshop/gateway"
+	"github.com/faultshop/faultshop/internal/crew"
 	"github.com/faultshop/faultshop/internal/draw"
 	"github.com/faultshop/faultshop/internal/event"
 	"github.com/faultshop/faultshop/internal/protocol"
@@ -109,7 +110,7 @@ func (n *Node) build() (http.Handler, error) {
 		n.apply = func(r rules.Rules, origin time.Time) error { return g.Apply(r.Gateway, origin) }
 		return n.workers.Handle(g), nil
 	case protocol.Product:
-		config := product.Config{Workers: n.workers, Remote: n.env.Redis}
+		config := product.Config{Workers: n.workers, Crew: crew.New(n.life), Remote: n.env.Redis}
 		for i, role := range protocol.Dependencies {
 			config.Dependencies[i] = n.service(role)
 		}

@@ -5,6 +5,7 @@ package catalogue
 import (
 	"net/http"
 	"strconv"
+	"strings"
 
 	"github.com/faultshop/faultshop/internal/protocol"
 )
@@ -40,7 +41,11 @@ func (i Item) Query() string { return "id=" + strconv.Itoa(i.ID) }
 // Requested returns the item that a request's id parameter names. If there is
 // none, it answers the request and returns false.
 func Requested(w http.ResponseWriter, r *http.Request) (Item, bool) {
-	id, err := strconv.Atoi(r.URL.Query().Get("id"))
+	// Services send nothing but the id, and a page should not parse four queries for it.
+	id, err := strconv.Atoi(strings.TrimPrefix(r.URL.RawQuery, "id="))
+	if err != nil || !strings.HasPrefix(r.URL.RawQuery, "id=") {
+		id, err = strconv.Atoi(r.URL.Query().Get("id"))
+	}
 	switch {
 	case err != nil:
 		protocol.Fail(w, http.StatusBadRequest, "give a product's number, as in ?id=1")

@@ -12,6 +12,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/faultshop/faultshop/internal/crew"
 	"github.com/faultshop/faultshop/internal/protocol"
 	"github.com/faultshop/faultshop/internal/upstream"
 	"github.com/faultshop/faultshop/resilience/bulkhead"
@@ -24,6 +25,8 @@ import (
 // Config is what the service needs from outside.
 type Config struct {
 	Workers *work.Pool
+	// Crew supplies the goroutines on which parts are fetched.
+	Crew *crew.Crew
 	// Dependencies are in the order of protocol.Dependencies.
 	Dependencies [3]upstream.Service
 	// Remote is only for the lesson in which a fallback is not local.
@@ -33,6 +36,7 @@ type Config struct {
 // A Service is one instance of the product service.
 type Service struct {
 	work   http.Handler
+	crew   *crew.Crew
 	guards atomic.Pointer[guards]
 
 	inventory       *part[catalogue.Stock, Inventory]
@@ -51,7 +55,7 @@ type guards struct {
 // New returns the service: GET /detail?id=1 and POST /order?id=1. Call Apply
 // before it serves.
 func New(config Config) *Service {
-	s := &Service{inventory: inventoryPart(config.Remote), price: pricePart(config.Remote), recommendations: recommendPart(config.Remote)}
+	s := &Service{crew: config.Crew, inventory: inventoryPart(config.Remote), price: pricePart(config.Remote), recommendations: recommendPart(config.Remote)}
 	unguarded := new(guards)
 	for i, service := range config.Dependencies {
 		unguarded.clients[i] = &upstream.Client{Service: service}
@@ -139,8 +143,8 @@ func (s *Service) detail(w http.ResponseWriter, r *http.Request) {
 	page := Page{ID: v.item.ID, Name: v.item.Name, Description: v.item.Description}
 	var results [3]result
 	var others sync.WaitGroup
-	others.Go(func() { page.Price, results[1] = s.price.fetch(v, clients[1]) })
-	others.Go(func() { page.Recommendations, results[2] = s.recommendations.fetch(v, clients[2]) })
+	s.crew.Go(&others, func() { page.Price, results[1] = s.price.fetch(v, clients[1]) })
+	s.crew.Go(&others, func() { page.Recommendations, results[2] = s.recommendations.fetch(v, clients[2]) })
 	page.Inventory, results[0] = s.inventory.fetch(v, clients[0])
 	others.Wait()
 
