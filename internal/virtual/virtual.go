@@ -25,6 +25,6 @@ func Main(command func(args []string, virtual Time) int) {
 	os.Args = os.Args[:1] // or package testing would read them as its flags
 	testing.Main(func(_, _ string) (bool, error) { return true, nil }, []testing.InternalTest{{
 		Name: "main",
-		F:    func(t *testing.T) { os.Exit(command(args, In(t))) },
+		F:    func(t *testing.T) { os.Exit(command(args, new(tuner).around(In(t)))) },
 	}}, nil, nil)
 }
