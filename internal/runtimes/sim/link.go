@@ -204,6 +204,7 @@ func (l *link) toxics(stream string) []*toxic {
 }
 
 func (l *link) add(t runtimes.Toxic) {
+	hushToxics()
 	l.stream(t.Stream).Store(new(append(slices.Clone(l.toxics(t.Stream)), &toxic{t, make(chan struct{})})))
 }
 

@@ -2,14 +2,21 @@ package sim
 
 import (
 	"slices"
+	"sync"
 	"time"
 
 	"github.com/Shopify/toxiproxy/v2/stream"
 	"github.com/Shopify/toxiproxy/v2/toxics"
+	"github.com/rs/zerolog"
+	"github.com/rs/zerolog/log"
 
 	"github.com/faultshop/faultshop/internal/draw"
 	"github.com/faultshop/faultshop/internal/runtimes"
 )
+
+// hushToxics keeps the bandwidth toxic from writing a line for each message. It
+// uses the global logger, which by default prints even traces.
+var hushToxics = sync.OnceFunc(func() { log.Logger = log.Level(max(log.Logger.GetLevel(), zerolog.DebugLevel)) })
 
 // A toxic is one of Toxiproxy's, in place on a link.
 type toxic struct {
