@@ -1,0 +1,36 @@
+package output_test
+
+import (
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"syscall"
+	"testing"
+
+	. "github.com/onsi/gomega"
+
+	"github.com/faultshop/faultshop/internal/output"
+)
+
+func TestAFileIsOverwrittenOnlyWhenAsked(t *testing.T) {
+	g, path := NewWithT(t), filepath.Join(t.TempDir(), "out")
+	g.Expect(output.File(path, []byte("first"), false)).To(Succeed())
+	g.Expect(output.File(path, []byte("second"), false)).To(MatchError(fs.ErrExist))
+	g.Expect(os.ReadFile(path)).To(BeEquivalentTo("first"))
+	g.Expect(output.File(path, []byte("third"), true)).To(Succeed())
+	g.Expect(os.ReadFile(path)).To(BeEquivalentTo("third"))
+}
+
+func TestAFailedWriteLeavesNothingNewAndLosesNothingOld(t *testing.T) {
+	g, dir := NewWithT(t), t.TempDir()
+	fillDisk := func(w io.Writer) error {
+		_, _ = w.Write(make([]byte, 1<<16))
+		return syscall.ENOSPC
+	}
+	g.Expect(output.File(filepath.Join(dir, "old"), []byte("kept"), false)).To(Succeed())
+	g.Expect(output.Stream(filepath.Join(dir, "old"), true, fillDisk)).To(MatchError(syscall.ENOSPC))
+	g.Expect(output.Stream(filepath.Join(dir, "new"), false, fillDisk)).To(MatchError(ContainSubstring("cannot write")))
+	g.Expect(os.ReadDir(dir)).To(HaveLen(1))
+	g.Expect(os.ReadFile(filepath.Join(dir, "old"))).To(BeEquivalentTo("kept"))
+}

@@ -1,0 +1,67 @@
+package upstream_test
+
+import (
+	"io"
+	"net/http"
+	"net/http/httptest"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"testing"
+
+	. "github.com/onsi/gomega"
+
+	"github.com/faultshop/faultshop/internal/upstream"
+)
+
+// This counts arrivals at a real server whose connections die, behind the real net/http.
+func TestAReadIsSentOnceUnlessReplayIsOn(t *testing.T) {
+	const idle = 3
+	for replay, want := range map[bool]int32{false: 1, true: idle + 1} {
+		g := NewWithT(t)
+		var arrivals atomic.Int32
+		var together sync.WaitGroup
+		together.Add(idle)
+		server := httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) {
+			if r.URL.Path == "/warm" {
+				together.Done()
+				together.Wait()
+				return
+			}
+			arrivals.Add(1)
+			panic(http.ErrAbortHandler)
+		}))
+		defer server.Close()
+		transport := &http.Transport{MaxIdleConnsPerHost: idle}
+		get := func(path string) error {
+			request := upstream.Request{Method: http.MethodGet, Path: path, Header: http.Header{}}
+			_, err := upstream.Exchange(t.Context(), transport, server.Listener.Addr().String(), request, replay)
+			return err
+		}
+		var warming sync.WaitGroup
+		for range idle {
+			warming.Go(func() { g.Expect(get("/warm")).To(Succeed()) })
+		}
+		warming.Wait()
+
+		g.Expect(get("/die")).NotTo(Succeed())
+		g.Expect(arrivals.Load()).To(Equal(want), "replay: %v", replay)
+	}
+}
+
+func TestBodies(t *testing.T) {
+	g := NewWithT(t)
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		body, _ := io.ReadAll(r.Body)
+		_, _ = io.WriteString(w, strings.Repeat(string(body), 1024))
+	}))
+	defer server.Close()
+	echo := func(n int) ([]byte, error) {
+		request := upstream.Request{Method: http.MethodPost, Path: "/", Header: http.Header{}, Body: make([]byte, n)}
+		response, err := upstream.Exchange(t.Context(), server.Client().Transport, server.Listener.Addr().String(), request, false)
+		return response.Body, err
+	}
+	g.Expect(echo(0)).To(BeEmpty())
+	g.Expect(echo(1024)).To(HaveLen(upstream.MaxBody))
+	g.Expect(echo(1025)).Error().To(MatchError(ContainSubstring("larger than the limit")))
+}
