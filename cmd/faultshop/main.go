@@ -57,6 +57,8 @@ func execute(ctx context.Context, args []string, in virtual.Time, stdout, stderr
 		showCommand(),
 
 		runCommand(in),
+
+		lintCommand(),
 	)
 	root.SetArgs(args)
 	root.SetOut(stdout)
