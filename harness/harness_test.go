@@ -1,0 +1,57 @@
+package harness_test
+
+import (
+	"testing"
+	"time"
+
+	. "github.com/onsi/gomega"
+
+	"github.com/faultshop/faultshop/harness"
+)
+
+func play(t *testing.T, expect string) *harness.Run {
+	t.Helper()
+	s, err := harness.Parse("my file.yaml", `
+duration: 4s
+seed: 7
+stack: {inventory: {latency: 100ms}, price: {latency: 5ms}}
+load: [{rate: 50/s, arrivals: even}]
+timeline: [{at: 2s, link: product->price, toxic: down}]
+expect: `+expect)
+	if err != nil {
+		t.Fatal(err)
+	}
+	run, err := harness.Play(t.Context(), t, harness.Sim, s)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return run
+}
+
+func TestWindowsMeasure(t *testing.T) {
+	g, run := NewWithT(t), play(t, "[]")
+	g.Expect(run).To(harness.Pass())
+	g.Expect(run.Overall().Percent("degraded")).To(Equal(50.0))
+	g.Expect(run.During("2s..4s").Count("tags.price")).To(Equal(100))
+	g.Expect(run.During("0s..2s").PerSecond("calls.price")).To(Equal(50.0))
+	g.Expect(run.Overall().PerPage("calls.price")).To(Equal(0.5))
+	g.Expect(run.Overall().Time("p50")).To(BeNumerically("~", 101*time.Millisecond, time.Microsecond))
+	g.Expect(func() { run.Overall().Time("opens_after.inventory") }).To(PanicWith(MatchError(ContainSubstring("never"))))
+}
+
+func TestAFailureSaysWhatWasSeenAndHowToSeeItAgain(t *testing.T) {
+	g, run := NewWithT(t), play(t, `[{during: 2s..4s, fresh: ">= 99%"}]`)
+	for _, matcher := range []OmegaMatcher{harness.Pass(), harness.Show("fresh", ">= 99%")} {
+		g.Expect(matcher.Match(run.During("2s..4s"))).To(BeFalse())
+		g.Expect(matcher.FailureMessage(run)).To(HaveSuffix("fresh during 2s..4s: expected >= 99%, observed 0.0% (0 of 100)\n" +
+			"replay it with: faultshop run 'my file.yaml' --variant base --runtime sim --seed 7"))
+	}
+}
+
+func TestWhatCannotBeJudgedMatchesNeitherWay(t *testing.T) {
+	g, run := NewWithT(t), play(t, "[]")
+	g.Expect(harness.Show("fresh", "> 0%").Match(run.During("0s..100ms"))).Error().To(MatchError(ContainSubstring("inconclusive")))
+	g.Expect(harness.Show("fersh", "> 0%").Match(run)).Error().To(MatchError(ContainSubstring(`did you mean "fresh"`)))
+	g.Expect(harness.Show("fresh", "> 0%").Match(run.During("0s..9s"))).Error().To(MatchError(ContainSubstring("past the end")))
+	g.Expect(harness.Pass().Match(play(t, "[{during: 0s..100ms, fresh: 100%}]"))).Error().To(MatchError(ContainSubstring("inconclusive")))
+}

@@ -1,0 +1,181 @@
+package run_test
+
+import (
+	"context"
+	"errors"
+	"runtime"
+	"testing"
+	"time"
+
+	. "github.com/onsi/gomega"
+	"go.uber.org/goleak"
+
+	"github.com/faultshop/faultshop/internal/check"
+	"github.com/faultshop/faultshop/internal/event"
+	"github.com/faultshop/faultshop/internal/history"
+	"github.com/faultshop/faultshop/internal/run"
+	"github.com/faultshop/faultshop/internal/runtimes"
+	"github.com/faultshop/faultshop/internal/runtimes/sim"
+	"github.com/faultshop/faultshop/internal/scenario"
+	"github.com/faultshop/faultshop/internal/topology"
+	"github.com/faultshop/faultshop/internal/virtual"
+)
+
+func parse(t *testing.T, text string) scenario.Scenario {
+	t.Helper()
+	s, err := scenario.Parse("s.yaml", []byte(text))
+	if err != nil {
+		t.Fatal(err)
+	}
+	return s
+}
+
+func playOn(t *testing.T, r runtimes.Runtime, text string) check.Run {
+	t.Helper()
+	h, err := run.Scenario(t.Context(), parse(t, text), r, run.Options{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	return check.Judge(h)
+}
+
+func play(t *testing.T, text string) check.Run {
+	t.Helper()
+	return playOn(t, sim.Runtime(virtual.In(t)), text)
+}
+
+var passes = And(HaveField("Failures()", BeEmpty()), HaveField("Doubts", BeEmpty()))
+
+// Even arrivals and constant latencies make the most instants coincide, and
+// full caps make their order matter.
+const everything = `
+duration: 12s
+stack:
+  gateway: {instances: 2}
+  product: {instances: 2}
+  inventory: {instances: 2, workers: 5, latency: 50ms}
+rules:
+  gateway: {route: {rate: 170/s, scope: cluster}, retry: {attempts: 2}}
+  product:
+    concurrency: 20
+    inventory: {timeout: 300ms, retry: {budget: 20%}, breaker: {slow_call: 200ms, window: 1s, open_for: 1s}}
+load: [{rate: 100/s, arrivals: even}, {rate: 100/s, timeout: 400ms, retry: on}]
+timeline:
+  - {at: 1s, for: 1s, link: product->inventory, toxic: latency, latency: 200ms, jitter: 100ms}
+  - {at: 2s, for: 1s, link: product->price, toxic: slicer, average_size: 20, size_variation: 9, delay: 5ms}
+  - {at: 3s, for: 1s, link: gateway->redis, toxic: latency, latency: 30ms}
+  - {at: 4s, for: 1s, pause: product-1}
+  - {at: 5s, for: 1s, link: gateway->product, toxic: timeout, stream: upstream}
+  - {at: 6s, for: 2s, kill: inventory-2}
+  - {at: 7s, for: 3s, link: all->etcd, toxic: down}
+  - {at: 8s, publish: {product: {concurrency: 10}}}
+  - {at: 9s, add: product}
+  - {at: 10s, stop: gateway-2}
+  - {at: 10s, link: nginx->gateway, toxic: limit_data, bytes: 5000}
+`
+
+func TestTheSameSeedGivesTheSameRunOnOneCoreOrTwo(t *testing.T) {
+	g := NewWithT(t)
+	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(1))
+	first := play(t, everything)
+	g.Expect(first).To(passes)
+	runtime.GOMAXPROCS(2)
+	for range 3 {
+		g.Expect(play(t, everything).Digest()).To(Equal(first.Digest()))
+	}
+	g.Expect(play(t, everything+"seed: 2").Digest()).NotTo(Equal(first.Digest()))
+}
+
+func TestTheLoadKeepsToItsScheduleWhileTheShopIsFrozen(t *testing.T) {
+	NewWithT(t).Expect(play(t, `
+duration: 10s
+rules: off
+load: [{rate: 100/s, arrivals: even}]
+timeline: [{at: 2s, for: 5s, pause: gateway}]
+expect:
+  - {during: 2s..7s, served: 500, p50: 2.5s..2.9s, max: 5s..5.3s}`)).To(passes)
+}
+
+func TestLoadShapes(t *testing.T) {
+	g := NewWithT(t)
+	r := play(t, `
+duration: 20s
+rules: off
+load:
+  - {name: ramp, rate: 0/s, ramp_to: 100/s, for: 10s, arrivals: even}
+  - {name: random, rate: 100/s, at: 10s, users: 20, addresses: 4, vip: 10%, hot_user: 50%}
+expect:
+  - {load: ramp, during: 0s..5s, served: 125}
+  - {load: ramp, during: 5s..20s, served: 375}
+  - {load: random, served: 900..1100}`)
+	g.Expect(r).To(passes)
+	requests, addresses, vips := map[uint32]int{}, map[uint32]bool{}, map[uint32]bool{}
+	for _, request := range r.Requests[500:] {
+		requests[request.User]++
+		if addresses[request.Address] = true; request.VIP {
+			vips[request.User] = true
+		}
+	}
+	g.Expect(requests).To(And(HaveLen(20), ContainElement(BeNumerically("~", 525, 75))))
+	g.Expect(addresses).To(HaveLen(4))
+	g.Expect(vips).To(HaveLen(2))
+}
+
+func TestTheLastGoodRulesSurviveARestartWhileEtcdIsDown(t *testing.T) {
+	NewWithT(t).Expect(play(t, `
+duration: 10s
+load: [{rate: 100/s, arrivals: even}]
+timeline:
+  - {at: 1s, publish: {gateway: {route: {rate: 20/s, burst: 2}}}}
+  - {at: 2s, write_rules: "gateway: {route: {rate: }}"}
+  - {at: 3s, link: all->etcd, toxic: down}
+  - {at: 4s, restart: gateway}
+expect:
+  - {during: 5s..10s, fresh: 19/s..21/s, failed: 0}`)).To(passes)
+}
+
+// A deafStack never answers a request to add a toxic.
+type deafStack struct{ runtimes.Stack }
+
+func (deafStack) AddToxic(ctx context.Context, _ topology.Link, _ runtimes.Toxic) error {
+	<-ctx.Done()
+	return ctx.Err()
+}
+
+func TestAFaultThatDoesNotLandIsNeverAPass(t *testing.T) {
+	r := sim.Runtime(virtual.In(t))
+	launch := r.Launch
+	r.Launch = func(ctx context.Context, plan runtimes.Plan) (runtimes.Stack, error) {
+		stack, err := launch(ctx, plan)
+		return deafStack{stack}, err
+	}
+	got := playOn(t, r, "duration: 2s\nload: [{rate: 50/s}]\ntimeline: [{link: product->price, toxic: timeout}]\nexpect: [{fresh: 100%}]")
+	NewWithT(t).Expect(got).To(And(HaveField("Verdict", check.Inconclusive), HaveField("Doubts", ContainElement(ContainSubstring("did not land")))))
+}
+
+func TestLostEventsAreADoubtUnlessAKillExplainsThem(t *testing.T) {
+	s := parse(t, "duration: 2s\nload: [{rate: 50/s}]")
+	recorder := history.NewRecorder(s, sim.Name, s.Topology())
+	for _, node := range []string{"price-1", "product-1"} {
+		emit := recorder.Stream(node)
+		emit(event.Event{Seq: 1})
+		emit(event.Event{Seq: 4})
+	}
+	recorder.Killed("product-1")
+	NewWithT(t).Expect(recorder.Finish().Doubts).To(ConsistOf("2 of price-1's events were lost"))
+}
+
+func TestAnInterruptEndsARunInVirtualTime(t *testing.T) {
+	defer goleak.VerifyNone(t, goleak.IgnoreCurrent())
+	ctx, interrupt := context.WithCancel(t.Context())
+	defer interrupt()
+	var reached time.Duration
+	_, err := run.Scenario(ctx, parse(t, everything), sim.Runtime(virtual.In(t)), run.Options{Progress: func(done time.Duration) {
+		if reached = done; done > 5*time.Second {
+			interrupt()
+		}
+	}})
+	if !errors.Is(err, context.Canceled) || reached > 6*time.Second {
+		t.Errorf("got to %v, with error %v", reached, err)
+	}
+}
