@@ -76,9 +76,9 @@ func (f *fixture) send(method, target, bearer string, headers ...string) *httpte
 }
 
 // admitted sends n requests at once, and counts those that pass.
-func (f *fixture) admitted(n int, method, target, bearer string, headers ...string) (passed int) {
+func (f *fixture) admitted(n int, method, target, bearer string) (passed int) {
 	for range n {
-		if f.send(method, target, bearer, headers...).Code == http.StatusOK {
+		if f.send(method, target, bearer).Code == http.StatusOK {
 			passed++
 		}
 	}

@@ -63,7 +63,7 @@ type settings struct {
 
 // under returns the limits for new rules. One whose rule is unchanged keeps its
 // counts, and any other starts afresh.
-func (old limits) under(r rules.Gateway, origin time.Time, config Config) (limits, error) {
+func (ls limits) under(r rules.Gateway, origin time.Time, config Config) (limits, error) {
 	var next limits
 	for i := range dimensions {
 		d := &dimensions[i]
@@ -76,9 +76,9 @@ func (old limits) under(r rules.Gateway, origin time.Time, config Config) (limit
 			l.settings.whenDown = quota.Policy(r.RedisDown)
 		}
 		var err error
-		switch same := slices.IndexFunc(old, func(o *limit) bool { return o.dimension == d && o.settings == l.settings }); {
+		switch same := slices.IndexFunc(ls, func(o *limit) bool { return o.dimension == d && o.settings == l.settings }); {
 		case same >= 0:
-			l = old[same]
+			l = ls[same]
 		case rule.Scope == rules.Cluster:
 			l.shared, err = quota.NewLimiter(quota.Config{
 				Store: config.Quota, Limit: l.settings.Config, Node: config.Name, Instances: config.Peers, WhenDown: l.settings.whenDown,

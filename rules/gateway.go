@@ -28,7 +28,7 @@ const LocalShare = "local_share"
 // Off removes the limits and the retries.
 func (g *Gateway) Off() {
 	g.PerUser, g.PerAddress, g.Route, g.Writes, g.Global = nil, nil, nil, nil, nil
-	g.Call.off()
+	g.off()
 }
 
 // Validate checks the status of a rejection.

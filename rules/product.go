@@ -46,7 +46,7 @@ type Dependency struct {
 // Off removes the limits, the breaker and the retries.
 func (d *Dependency) Off() {
 	d.Concurrency, d.Limit, d.Breaker = 0, nil, nil
-	d.Call.off()
+	d.off()
 }
 
 // Validate checks the scope of the limit.

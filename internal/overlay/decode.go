@@ -17,8 +17,8 @@ type decoder struct {
 // value lays n over v, which is the value of the field f.
 func (d decoder) value(n *yaml.Node, v reflect.Value, f Field) error {
 	n = resolve(n)
-	_, hasShorthand := v.Addr().Interface().(Shorthand)
-	layer, isSwitch := v.Addr().Interface().(Switch)
+	_, hasShorthand := reflect.TypeAssert[Shorthand](v.Addr())
+	layer, isSwitch := reflect.TypeAssert[Switch](v.Addr())
 	off := n.Kind == yaml.ScalarNode && slices.Contains(offWords, Word(n.Value))
 	switch {
 	case blank(n) && d.unchecked, off && (f.Off || v.Kind() == reflect.Pointer):
@@ -97,7 +97,7 @@ func (d decoder) structure(n *yaml.Node, v reflect.Value, f Field) error {
 }
 
 func (d decoder) validate(n *yaml.Node, v reflect.Value, pairs []pair) error {
-	validator, ok := v.Addr().Interface().(Validator)
+	validator, ok := reflect.TypeAssert[Validator](v.Addr())
 	if !ok || d.unchecked {
 		return nil
 	}
@@ -210,7 +210,7 @@ func (d decoder) pairs(n *yaml.Node) ([]pair, error) {
 }
 
 func reset(v reflect.Value, dialect string) {
-	if r, ok := v.Addr().Interface().(Resetter); ok {
+	if r, ok := reflect.TypeAssert[Resetter](v.Addr()); ok {
 		r.Reset(dialect)
 	}
 }

@@ -27,6 +27,7 @@ import (
 	"os"
 	"reflect"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -163,8 +164,8 @@ func Set(path, value string) (Patch, error) {
 		return Patch{}, fmt.Errorf("%s: %w", path, err)
 	}
 	keys := strings.Split(path, ".")
-	for i := len(keys) - 1; i >= 0; i-- {
-		patch.node = &yaml.Node{Kind: yaml.MappingNode, Content: []*yaml.Node{scalar(keys[i]), patch.node}}
+	for _, key := range slices.Backward(keys) {
+		patch.node = &yaml.Node{Kind: yaml.MappingNode, Content: []*yaml.Node{scalar(key), patch.node}}
 	}
 	return patch, nil
 }
