@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"path/filepath"
+	"reflect"
 	"regexp"
 	"slices"
 	"strings"
@@ -167,4 +168,9 @@ func (s Scenario) YAML() []byte {
 	unversioned := Default()
 	unversioned.Version = 0
 	return overlay.Diff(s, unversioned).YAML()
+}
+
+// Schema returns the JSON Schema of a scenario file.
+func Schema() map[string]any {
+	return overlay.Schema[Scenario](map[string]reflect.Type{"variants": reflect.TypeFor[Scenario](), "publish": reflect.TypeFor[rules.Rules]()})
 }
