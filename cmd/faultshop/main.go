@@ -11,6 +11,7 @@ import (
 	"io"
 	"os"
 	"os/signal"
+	"runtime/debug"
 	"syscall"
 
 	"github.com/spf13/cobra"
@@ -49,12 +50,14 @@ func execute(ctx context.Context, args []string, in virtual.Time, stdout, stderr
 		Short: "Run a reference shop under faults, and judge how it coped",
 		Example: `  faultshop list
   faultshop run slow-inventory`,
+		Version:       releaseName(),
 		SilenceErrors: true,
 		SilenceUsage:  true,
 	}
 	root.AddCommand(
 		listCommand(),
 		showCommand(),
+		schemaCommand(),
 
 		runCommand(in),
 
@@ -74,6 +77,16 @@ func execute(ctx context.Context, args []string, in virtual.Time, stdout, stderr
 	}
 	fmt.Fprintln(stderr, "faultshop:", err)
 	return int(exitBadInput)
+}
+
+// version is set by the release script.
+var version string
+
+func releaseName() string {
+	if info, ok := debug.ReadBuildInfo(); ok && version == "" {
+		return info.Main.Version // what go install recorded
+	}
+	return version
 }
 
 func printJSON(cmd *cobra.Command, value any) error {
