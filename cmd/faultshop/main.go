@@ -62,6 +62,7 @@ func execute(ctx context.Context, args []string, in virtual.Time, stdout, stderr
 		runCommand(in),
 
 		lintCommand(),
+		importCommand(in),
 	)
 	root.SetArgs(args)
 	root.SetOut(stdout)

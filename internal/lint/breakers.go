@@ -47,7 +47,8 @@ func (l *linter) breakerNeverOpens(chain model.Route) {
 		case b.Dialect == rules.Sentinel && b.ErrorRatio == 1 && b.ErrorCount == 0:
 			l.find(BreakerNeverOpens, model.Error, g, model.ErrorRatio, halve,
 				"%s opens when the error ratio is above 1, and even when every call fails it is only 1", g)
-		case b.Window.Time > 0:
+		}
+		if b.Window.Time > 0 {
 			l.windowTooShort(chain, g)
 		}
 	}
@@ -91,7 +92,7 @@ func (l *linter) windowTooShort(chain model.Route, g *model.Guard) {
 func watchesSlowCalls(b rules.Breaker) bool { return b.SlowCall > 0 && b.SlowRatio > 0 }
 
 func watchSlowCalls(v *model.Values, slow time.Duration) {
-	if b := &v.Breaker; b.SlowCall == 0 || b.SlowCall > promptTimeout {
+	if b := &v.Breaker; b.SlowCall == 0 || b.SlowCall > max(slow, promptTimeout) {
 		b.SlowCall = slow
 	}
 	v.Breaker.SlowRatio = 0.5
@@ -118,7 +119,7 @@ func (l *linter) breakerBlind(chain model.Route) {
 			}
 		}
 		if !slices.ContainsFunc(breakers, func(g *model.Guard) bool { return seesSlowness(g.Breaker, timeout) }) {
-			l.reportBlind(g, timeout)
+			l.reportBlind(g, timeout, sameCall.Of(model.Retry))
 		}
 	}
 }
@@ -131,7 +132,7 @@ func seesSlowness(b rules.Breaker, timeout time.Duration) bool {
 		!watchesSlowCalls(b) && b.ErrorRatio == 0 && b.ErrorCount == 0 // reported as never opening
 }
 
-func (l *linter) reportBlind(g *model.Guard, timeout time.Duration) {
+func (l *linter) reportBlind(g *model.Guard, timeout time.Duration, retries []*model.Guard) {
 	b, role := g.Breaker, model.SlowCall
 	why := fmt.Sprintf("calls nothing under %s slow", span(b.SlowCall))
 	switch {
@@ -144,8 +145,13 @@ func (l *linter) reportBlind(g *model.Guard, timeout time.Duration) {
 	if timeout > 0 {
 		slow, bound = min(slow, timeout*9/10), "its timeout is "+span(timeout)
 	}
+	threshold := suggestedSlowCall
+	for _, retry := range retries { // inside the breaker, as it should be, its waits are part of the call
+		threshold += retry.Retry.Backoff * time.Duration(min(retry.Retry.Attempts-1, 3))
+	}
+	threshold = min(threshold, cmp.Or(timeout, uselessSlowCall)/2)
 	rate := cmp.Or(l.QPS, 100)
-	l.find(BreakerBlindToSlowCalls, model.Warning, g, role, func(v *model.Values) { watchSlowCalls(v, min(suggestedSlowCall, slow/2)) },
+	l.find(BreakerBlindToSlowCalls, model.Warning, g, role, func(v *model.Values) { watchSlowCalls(v, threshold) },
 		"%s %s and %s, so it stays closed while calls take %s: at %s/s, %[5]s × %[4]s = %[6]s calls wait at once",
 		g, why, bound, span(slow), figure(rate), figure(rate*slow.Seconds()))
 }

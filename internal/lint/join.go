@@ -33,8 +33,10 @@ func join(config *model.Config) []model.Route {
 				config.Note(route.Guards[0].Place, "which route leads to %s is unknown, so it is judged without the layers before it", route.Name)
 			} else if j >= 0 {
 				chains[i].Guards = slices.Concat(chains[j].Guards, route.Guards)
+				chains[i].Aside = isAside(route, chains[j])
 				// One path of a service behind a catch-all leaves the rest of the service, which no file lists.
-				covered[j] = layer == model.Gateway || route.Path == "" || config.Routes[j].Forwards != "/" || config.Routes[j].Layer == model.Gateway
+				onePath := layer == model.Service && route.Path != "" && chains[j].Layer == model.Edge && chains[j].Forwards == "/"
+				covered[j] = covered[j] || !onePath && !chains[i].Aside
 			}
 		}
 	}
@@ -45,6 +47,12 @@ func join(config *model.Config) []model.Route {
 		}
 	}
 	return whole
+}
+
+// isAside reports whether a service's route looks like a call to a dependency, not like a way in.
+func isAside(route, outer model.Route) bool {
+	return route.Layer == model.Service && route.Path == "" && route.Name != outer.Name &&
+		(len(route.Of(model.RateLimit)) == 0 || len(route.Of(model.Breaker)) > 0)
 }
 
 // leadingTo returns the candidate that has a route's name, or else the longest

@@ -53,6 +53,9 @@ const (
 	TimeoutsOutOfOrder      = "timeouts-out-of-order"
 )
 
+// MaxGuards is how many guards one route may have, since checks compare them in pairs.
+const MaxGuards = 200
+
 type linter struct {
 	Options
 	*model.Config
@@ -64,6 +67,11 @@ func Check(files []model.File, options Options) (Report, error) {
 	config, err := read(files)
 	if err != nil {
 		return Report{}, err
+	}
+	for _, route := range config.Routes {
+		if len(route.Guards) > MaxGuards {
+			return Report{}, route.Guards[MaxGuards].Errorf("more than the limit of %d guards on one route", MaxGuards)
+		}
 	}
 	l := linter{options, config, join(config)}
 	l.stackedLimits()
@@ -134,7 +142,7 @@ func (l *linter) guards() []*model.Guard {
 	for _, route := range l.Routes {
 		all = append(all, route.Guards...)
 	}
-	return distinct(all, func(g *model.Guard) string { return fmt.Sprint(g, g.Place, g.Settings) })
+	return distinct(all, func(g *model.Guard) string { return fmt.Sprint(g.ID(), g.Settings) })
 }
 
 // distinct returns the first item with each key. It never returns nil, which JSON would write as null.

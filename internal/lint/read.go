@@ -28,7 +28,7 @@ const (
 
 var (
 	looksLikeJSON       = regexp.MustCompile(`^(?s:\s|//[^\n]*|/\*.*?\*/)*(?:\[|\{(?s:\s|//[^\n]*|/\*.*?\*/)*")`)
-	ownJSON             = regexp.MustCompile(`^\s*\{\s*"(?:nginx|gateway|product|version|name|duration)"`)
+	ownJSON             = regexp.MustCompile(`^\s*\{\s*"(?:nginx|gateway|product|version|duration)"`)
 	looksLikeNginx      = regexp.MustCompile(`(?m)^\s*\w+(?:\s[^#\n]*)?[;{]`)
 	looksLikeProperties = regexp.MustCompile(`(?m)^\s*\w[\w.\[\]-]*\s*=`)
 )

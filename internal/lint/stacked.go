@@ -24,6 +24,9 @@ func (l *linter) stackedLimits() {
 	for _, chain := range l.chains {
 		limits := chain.Of(model.RateLimit)
 		for i, g := range limits {
+			if chain.Aside && g.Layer < model.Service {
+				continue
+			}
 			var here []*model.Guard
 			for j, other := range limits {
 				if l.overshadows(other, g) && (j < i || !l.overshadows(g, other)) && i != j {

@@ -2,6 +2,7 @@ package model
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 	"time"
 
@@ -95,6 +96,9 @@ func (g *Guard) String() string {
 	}
 	return g.Source + " " + string(g.Kind) + " " + g.Name
 }
+
+// ID is the same for one guard on every route and in every variant.
+func (g *Guard) ID() string { return fmt.Sprint(g, g.Place, g.Status, g.Per) }
 
 // AtOnce returns how many simultaneous requests an idle rate limit admits.
 func (g *Guard) AtOnce() float64 {

@@ -45,7 +45,9 @@ type Route struct {
 	// they begin when passed on, and is empty if they are not.
 	Path, Forwards string
 	// Whole marks a route that runs from the edge to the end, and needs no other.
-	Whole  bool
+	Whole bool
+	// Aside marks a call made while serving a request, which other requests may not make.
+	Aside  bool
 	Guards []*Guard
 }
 

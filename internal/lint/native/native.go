@@ -32,7 +32,7 @@ func ReadScenario(file model.File, root *yaml.Node, config *model.Config) error 
 	all, _ := parsed.All() // Parse has checked them
 	for _, s := range all {
 		variant := child(child(root, "variants"), s.Variant)
-		r := reader{File: file, config: config, stack: s.Stack, variant: s.Variant, layers: []*yaml.Node{child(variant, "rules"), child(root, "rules"), root}}
+		r := reader{File: file, config: config, stack: s.Stack, variant: s.Variant, layers: []*yaml.Node{child(variant, "rules"), child(root, "rules")}}
 		versions, _ := s.RuleVersions()
 		r.routes(versions[0])
 		steps := slices.DeleteFunc(slices.Clone(s.Timeline), func(step scenario.Step) bool { return step.Publish.IsZero() })
@@ -79,19 +79,21 @@ func entry(n *yaml.Node, key string) (name, value *yaml.Node) {
 }
 
 // find returns where a dotted path was last written. If it never was, written
-// is false and the place is that of its nearest parent.
+// is false and the place is that of its nearest parent in the first document.
 func (r reader) find(path string) (at model.Place, written bool) {
-	at, deepest := r.At(1), 0
-	keys := strings.Split(path, ".")
 	for _, n := range r.layers {
-		for depth, key := range keys {
+		at = r.At(1)
+		for key := range strings.SplitSeq(path, ".") {
 			var name *yaml.Node
-			if name, n = entry(n, key); name != nil && depth >= deepest {
-				at, deepest = r.At(name.Line), depth+1
+			if name, n = entry(n, key); name != nil {
+				at = r.At(name.Line)
 			}
 		}
+		if n != nil {
+			return at, true
+		}
 	}
-	return at, deepest == len(keys)
+	return at, false
 }
 
 var roles = map[string]model.Role{

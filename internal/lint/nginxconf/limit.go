@@ -91,7 +91,7 @@ func (r *reader) limit(d *directive, in scope) (*model.Guard, error) {
 	}
 	z := r.zones[g.Name]
 	if z != nil {
-		z.used, g.Per, g.Zone = true, z.per(), z.Place.String()
+		z.used, g.Per, g.Zone = true, z.per(), z.name+" of "+z.File
 		g.Settings = []model.Setting{{Key: "key", Value: z.key, Place: z.Place}}
 	} else {
 		r.config.Note(d.Place, "zone %s is not in these files, so its key and rate are unknown", g.Name)

@@ -8,6 +8,7 @@ package sentinel
 import (
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/faultshop/faultshop/internal/lint/model"
@@ -58,25 +59,26 @@ func shapeMarked(v *value) (shape, bool) {
 }
 
 // shapeOf returns a rule's type. One with only the fields that all types have
-// takes the type of its neighbours, or failing that of its file's name.
-func shapeOf(v *value, neighbours shape, file string) shape {
-	s, marked := shapeMarked(v)
-	named := func(name string) shape {
-		return shapes[slices.IndexFunc(shapes, func(s shape) bool { return s.name == name })]
-	}
-	switch {
+// is told by its figures, its neighbours and its file's name, in that order.
+func shapeOf(v *value, neighbours shape) shape {
+	flow, marked := shapeMarked(v)
+	degrade := shapes[slices.IndexFunc(shapes, func(s shape) bool { return s.name == "degrade" })]
+	count, _ := strconv.ParseFloat(v.get("count").String(), 64)
+	switch grade := v.get("grade").String(); {
 	case marked:
-		return s
-	case v.get("count") == nil && v.get("strategy") != nil && v.get("grade") == nil:
+		return flow
+	case v.get("count") == nil && v.get("strategy") != nil && grade == "":
 		return shape{name: "authority"}
 	case v.get("strategy") != nil:
-		return s
-	case neighbours.marks != "" && neighbours.source == model.Sentinel:
+		return flow
+	case neighbours.name == "gateway", neighbours.name == "parameter":
 		return neighbours
-	case v.get("grade").String() == "2", degradeFile.MatchString(file) && v.get("controlBehavior") == nil:
-		return named("degrade")
+	case v.get("controlBehavior") != nil, grade == "1" && count > 1:
+		return flow
+	case grade == "2", grade == "1" && count > 0 && count < 1, grade != "" && neighbours.name == degrade.name, degradeFile.MatchString(v.File):
+		return degrade
 	}
-	return s
+	return flow
 }
 
 var degradeFile = regexp.MustCompile(`(?i)(degrade|breaker)[^/\\]*$`)
@@ -144,7 +146,7 @@ func readList(list *value, config *model.Config) (guards []*model.Guard, err err
 		if v.opening != '{' {
 			return nil, v.Errorf("expected a rule, in { }")
 		}
-		s := shapeOf(v, neighbours, v.File)
+		s := shapeOf(v, neighbours)
 		if s.read == nil {
 			config.Note(v.Place, "this %s rule is not judged", s.name)
 			continue

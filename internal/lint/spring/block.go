@@ -52,8 +52,7 @@ func (b block) value(role model.Role, otherwise string, keys ...string) (string,
 		return otherwise, b.guard.Place
 	}
 	written := cmp.Or(n.value, strings.Join(n.items(), ", "))
-	b.expansions = 0
-	text := b.expand(written, 0)
+	text := b.expand(written)
 	if text != written {
 		from = strings.TrimPrefix(from+", "+written, ", ")
 	}
@@ -68,14 +67,27 @@ func (b block) value(role model.Role, otherwise string, keys ...string) (string,
 
 // expand replaces each ${name:default} with that property, or else its default.
 // One that has neither, or that goes round in circles, is left as it is.
-func (r *reader) expand(text string, depth int) string {
+func (r *reader) expand(text string) string {
+	budget := model.MaxDepth
+	return r.follow(text, &budget)
+}
+
+func (r *reader) follow(text string, budget *int) string {
 	before, rest, found := strings.Cut(text, "${")
+	if !found || *budget == 0 {
+		return text
+	}
 	open := 1
 	end := strings.IndexFunc(rest, func(c rune) bool {
-		open += map[rune]int{'{': 1, '}': -1}[c]
+		switch c {
+		case '{':
+			open++
+		case '}':
+			open--
+		}
 		return open == 0
 	})
-	if r.expansions++; !found || end < 0 || depth > model.MaxDepth || r.expansions > 1000 {
+	if *budget--; end < 0 {
 		return text
 	}
 	name, value, hasDefault := strings.Cut(rest[:end], ":")
@@ -84,7 +96,7 @@ func (r *reader) expand(text string, depth int) string {
 	} else if !hasDefault {
 		return text
 	}
-	return before + r.expand(value, depth+1) + r.expand(rest[end+1:], depth+1)
+	return before + r.follow(value, budget) + r.follow(rest[end+1:], budget)
 }
 
 func (b block) number(role model.Role, otherwise string, low, high float64, keys ...string) float64 {

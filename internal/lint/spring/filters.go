@@ -136,7 +136,7 @@ func (r *reader) breaker(f filter, name string) []*model.Guard {
 	g.Layer, limiter.Layer, b.guard = model.Gateway, model.Gateway, g
 	if r.root.get(breakerModule.path()) == nil {
 		r.config.Note(f.Place, "these files do not configure breaker %s; the defaults are shown, and Java may change them", name)
-		g.Partial, limiter.Partial = true, true
+		limiter.Partial = true // so that nothing is concluded from a timeout that nobody chose
 	}
 	if g.Fallback = model.FallbackMissing; f.args.kid("fallbackUri").text() != "" || b.flag("resumeWithoutError") {
 		g.Fallback = model.FallbackPresent

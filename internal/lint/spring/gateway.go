@@ -130,8 +130,7 @@ func (r *reader) definition(n *node) filter {
 		return f
 	}
 	name, values, _ := strings.Cut(n.value, "=")
-	r.expansions = 0
-	f.name, f.values = strings.TrimSpace(name), (&node{value: r.expand(values, 0)}).items()
+	f.name, f.values = strings.TrimSpace(name), (&node{value: r.expand(values)}).items()
 	for i, key := range shortcutKeys[f.name][:min(len(f.values), len(shortcutKeys[f.name]))] {
 		arg, _ := f.args.reach(key, n.Place, n.flat)
 		arg.value = f.values[i]

@@ -57,7 +57,10 @@ func (m module) has(key string) bool {
 }
 
 func (r *reader) instances(m module) *node {
-	return merge(r.root.get(m.path()+"."+m.alias), cmp.Or(r.root.get(m.path()+".instances"), &node{}))
+	if r.named[m.name] == nil {
+		r.named[m.name] = merge(r.root.get(m.path()+"."+m.alias), cmp.Or(r.root.get(m.path()+".instances"), &node{}))
+	}
+	return r.named[m.name]
 }
 
 // resilience4j adds a route for each name. That the guards of one name wrap
@@ -117,7 +120,7 @@ func (r *reader) inherit(m module, own *node, name string, g *model.Guard) []lev
 	configs, levels := r.root.get(m.path()+".configs"), []level{{node: own}}
 	for n := own; ; {
 		base := n.kid("baseConfig")
-		next := configs.kid(r.expand(base.text(), 0))
+		next := configs.kid(r.expand(base.text()))
 		switch {
 		case base.text() == "" && n == own && configs.kid(name) != nil && (m.kind == model.Breaker || own == nil):
 			next = configs.kid(name)
@@ -141,7 +144,7 @@ func (r *reader) inherit(m module, own *node, name string, g *model.Guard) []lev
 // retryIsInside reports whether the aspects are reordered. The lower order is the outer.
 func (r *reader) retryIsInside() bool {
 	order := func(path string, otherwise int) int {
-		if n, err := strconv.Atoi(r.expand(r.root.get(path).text(), 0)); err == nil {
+		if n, err := strconv.Atoi(r.expand(r.root.get(path).text())); err == nil {
 			return n
 		}
 		return otherwise

@@ -15,7 +15,7 @@ import (
 	"github.com/faultshop/faultshop/internal/lint/model"
 )
 
-// MaxProfiles is how many profiles one application may have.
+// MaxProfiles is how many profiles an application may have, and how many documents a file.
 const MaxProfiles = 100
 
 // A document is one part of a file, and the profiles under which it applies.
@@ -42,6 +42,9 @@ func Read(files []model.File, flat func(model.File) bool, config *model.Config) 
 		roots, err := read(file, config)
 		if err != nil {
 			return err
+		}
+		if len(roots) > MaxProfiles {
+			return roots[MaxProfiles].Errorf("more than the limit of %d documents", MaxProfiles)
 		}
 		apps = join(apps, file.Name, roots)
 	}
@@ -95,7 +98,7 @@ func (a *application) read(config *model.Config) error {
 	}
 	slices.SortStableFunc(a.documents, func(x, y document) int { return rank(x) - rank(y) })
 	base := reader{config: config, root: a.under(nil)}
-	active := (&node{value: base.expand(strings.Join(base.root.get("spring.profiles.active").items(), ","), 0)}).items()
+	active := (&node{value: base.expand(strings.Join(base.root.get("spring.profiles.active").items(), ","))}).items()
 	if len(active) == 0 {
 		active = []string{"default"}
 	}
@@ -139,9 +142,9 @@ type reader struct {
 	variant string
 	// behindGateway holds the breakers that gateway routes use.
 	behindGateway map[string]bool
-	// expansions counts the placeholders followed for one value.
-	expansions int
-	err        error
+	// named holds each module's instances.
+	named map[string]*node
+	err   error
 }
 
 // unread lists properties that guard calls too, in ways that are not modelled.
@@ -152,7 +155,7 @@ var unread = []string{
 }
 
 func (r *reader) read() error {
-	r.behindGateway = map[string]bool{}
+	r.behindGateway, r.named = map[string]bool{}, map[string]*node{}
 	r.gateway()
 	r.resilience4j()
 	for _, path := range unread {

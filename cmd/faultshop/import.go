@@ -1,0 +1,98 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/faultshop/faultshop/internal/check"
+	"github.com/faultshop/faultshop/internal/importer"
+	"github.com/faultshop/faultshop/internal/output"
+	"github.com/faultshop/faultshop/internal/run"
+	"github.com/faultshop/faultshop/internal/runtimes/sim"
+	"github.com/faultshop/faultshop/internal/scenario"
+	"github.com/faultshop/faultshop/internal/terminal"
+	"github.com/faultshop/faultshop/internal/virtual"
+)
+
+func importCommand(in virtual.Time) *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "import FILE... --out SCENARIO",
+		Short: "Turn your own configs into a scenario that shows their mistakes",
+		Long: `Turn your own configs into a scenario that shows their mistakes.
+
+Reads what lint reads, and puts those guards on the shop. The base expects the
+damage that lint predicts, and the variant "fixed" has lint's fixes.`,
+		Example: `  faultshop import application.yml nginx.conf --out mine.yaml
+  faultshop run mine.yaml`,
+	}
+	lint := takeConfigs(cmd)
+	out := cmd.Flags().String("out", "", "the scenario file to write")
+	force := cmd.Flags().Bool("force", false, "overwrite that file if it exists")
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		if err := checkOut(*out, *force, args); err != nil {
+			return err
+		}
+		report, err := lint(args)
+		if err != nil {
+			return err
+		}
+		name := terminal.Plain(fmt.Sprintf("%.25s", strings.TrimSuffix(filepath.Base(*out), filepath.Ext(*out))))
+		result, err := importer.Import(name, report, func(s scenario.Scenario) (check.Run, error) {
+			return play(cmd, s, sim.Runtime(in), run.Options{})
+		})
+		if err != nil {
+			return err
+		}
+		if err := output.File(*out, result.YAML, *force); err != nil {
+			return err
+		}
+		printImport(terminal.New(cmd.OutOrStdout()), result, *out)
+		return nil
+	}
+	return cmd
+}
+
+// checkOut refuses to write over a file unasked, and over an input even if asked.
+func checkOut(out string, force bool, inputs []string) error {
+	existing, err := os.Stat(out)
+	switch {
+	case out == "":
+		return errors.New("name the scenario to write, as in --out mine.yaml")
+	case err == nil && slices.ContainsFunc(inputs, func(name string) bool {
+		input, err := os.Stat(name)
+		return err == nil && os.SameFile(input, existing)
+	}):
+		return fmt.Errorf("%s is one of the inputs, and was left as it is", out)
+	case !force && output.CheckFree(out) != nil:
+		return fmt.Errorf("%w; --force overwrites it", output.CheckFree(out))
+	}
+	return nil
+}
+
+func printImport(p terminal.Printer, r importer.Result, out string) {
+	list := func(title string, items []string) {
+		if len(items) > 0 {
+			p.Linef("%s", p.Paint(terminal.Bold, title))
+		}
+		for _, item := range items {
+			p.Linef("  %s", terminal.Plain(item))
+		}
+	}
+	list("Mapped", r.Mapped)
+	list("Not mapped", r.NotMapped)
+	list("Demonstrated", r.Shown)
+	list("Not demonstrated", r.NotShown)
+	if len(r.Mapped) == 0 {
+		p.Linef("No guard could be mapped, so the scenario's shop has none.")
+	}
+	if r.Scale > 1 {
+		p.Linef("Rates are scaled 1:%g, so that the run is short.", r.Scale)
+	}
+	p.Linef("Wrote %s. See it with: faultshop run %[1]s", terminal.Plain(out))
+}
