@@ -60,6 +60,7 @@ func execute(ctx context.Context, args []string, in virtual.Time, stdout, stderr
 		schemaCommand(),
 
 		runCommand(in),
+		incidentCommand(),
 
 		lintCommand(),
 		importCommand(in),

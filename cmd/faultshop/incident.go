@@ -1,0 +1,164 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/faultshop/faultshop/internal/incident"
+	"github.com/faultshop/faultshop/internal/incident/accesslog"
+	"github.com/faultshop/faultshop/internal/incident/stamp"
+	"github.com/faultshop/faultshop/internal/output"
+	"github.com/faultshop/faultshop/internal/overlay"
+	"github.com/faultshop/faultshop/internal/terminal"
+)
+
+type incidentFlags struct {
+	incident.Sources
+	out, format, from, to, zone, dates string
+	force                              bool
+}
+
+func incidentCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "incident ACCESS_LOG... --out SCENARIO",
+		Short: "Write a scenario that reproduces what an nginx access log shows",
+		Long: `Write a scenario that reproduces what an nginx access log shows: the traffic, and when, for how
+long and how badly requests were slow, failed or rejected.
+
+A log may be in the combined format, with or without timings, in JSON lines, or in a format that you
+give; and it may be compressed with gzip. Of a long log, the time round the worst trouble is taken,
+scaled down to run in seconds. The scenario keeps no address, path, token or query string.`,
+		Example: `  faultshop incident access.log --out last-night.yaml
+  faultshop incident access.log.1.gz access.log --path /api/ --out last-night.yaml
+  faultshop incident access.log --metrics latency.csv --zone Europe/Berlin --out last-night.yaml
+  faultshop incident access.log --from '2027-01-31 23:10' --to '2027-01-31 23:30' --zone UTC --scale 0.1 --out spike.yaml
+  faultshop incident access.log --log-format '$remote_addr [$time_local] $status $request_time' --out last-night.yaml`,
+	}
+	var f incidentFlags
+	flags := cmd.Flags()
+	flags.StringVar(&f.out, "out", "", "the scenario file to write")
+	flags.BoolVar(&f.force, "force", false, "replace that file if it exists")
+	flags.StringVar(&f.Metrics, "metrics", "", "a CSV exported from Grafana: latencies for a log that has none, and leads")
+	flags.StringVar(&f.format, "log-format", "", "the log's log_format: its text, or the whole directive")
+	flags.StringVar(&f.from, "from", "", "leave out what came before this date and time")
+	flags.StringVar(&f.to, "to", "", "leave out what came after this date and time")
+	flags.StringVar(&f.Path, "path", "", "only requests whose path begins with this")
+	flags.Float64Var(&f.Scale, "scale", 0, "multiply the rates by this (default: so that the run takes seconds)")
+	flags.StringVar(&f.zone, "zone", "", "the zone of times that name none: UTC, +08:00, Europe/Berlin")
+	flags.StringVar(&f.dates, "dates", "", "the order in dates such as 01/02/2027: dmy or mdy")
+	cmd.RunE = func(cmd *cobra.Command, logs []string) error {
+		if f.Logs = logs; len(logs) == 0 || f.out == "" {
+			return errors.New("incident takes a log and a file to write, as in: faultshop incident access.log --out last-night.yaml")
+		}
+		if cmd.Flags().Changed("scale") && !(f.Scale >= 1e-6 && f.Scale <= 1e6) {
+			return errors.New("--scale must be from 0.000001 to 1000000, as in --scale 0.1")
+		}
+		if err := errors.Join(f.checkOut(), f.parse()); err != nil {
+			return err
+		}
+		found, err := incident.Study(cmd.Context(), f.Sources)
+		if err != nil {
+			return err
+		}
+		data, err := found.Scenario()
+		if err != nil {
+			return err
+		}
+		if err := output.File(f.out, data, f.force); err != nil {
+			return err
+		}
+		printIncident(terminal.New(cmd.OutOrStdout()), found, f.out)
+		return nil
+	}
+	return cmd
+}
+
+func (f *incidentFlags) checkOut() error {
+	out, err := os.Stat(f.out)
+	for _, name := range append([]string{f.Metrics}, f.Logs...) {
+		if source, sourceErr := os.Stat(name); err == nil && sourceErr == nil && os.SameFile(out, source) {
+			return fmt.Errorf("--out %s is one of the files to be read", f.out)
+		}
+	}
+	if err := output.CheckFree(f.out); err != nil && !f.force {
+		return fmt.Errorf("%w; --force replaces it", err)
+	}
+	return nil
+}
+
+// parse reads the flags that are more than text.
+func (f *incidentFlags) parse() (err error) {
+	switch f.Times.Order = stamp.Order(overlay.Word(f.dates)); f.Times.Order {
+	case "", stamp.DayFirst, stamp.MonthFirst:
+	default:
+		return overlay.Unknown("--dates", f.dates, []string{string(stamp.DayFirst), string(stamp.MonthFirst)})
+	}
+	if f.zone != "" {
+		if f.Times.Zone, err = stamp.ParseZone(f.zone); err != nil {
+			return fmt.Errorf("--zone: %w", err)
+		}
+	}
+	if f.format != "" {
+		if f.Format, err = accesslog.ParseFormat(f.format); err != nil {
+			return fmt.Errorf("--log-format: %w", err)
+		}
+	}
+	if f.Range.From, err = f.instant("--from", f.from); err != nil {
+		return err
+	}
+	if f.Range.To, err = f.instant("--to", f.to); err == nil && f.to != "" && f.Range.Length() <= 0 {
+		return errors.New("--to must be later than --from")
+	}
+	return err
+}
+
+func (f *incidentFlags) instant(flag, text string) (t time.Time, err error) {
+	if text == "" {
+		return t, nil
+	}
+	if t, err = f.Times.Parse(text); err != nil {
+		err = fmt.Errorf("%s: %w", flag, err)
+	}
+	return t, err
+}
+
+func printIncident(p terminal.Printer, in *incident.Incident, out string) {
+	p.Linef("Read %d requests, %s.", in.Reading.Read, in.Log)
+	if in.Reading.Unreadable > 0 {
+		p.Linef("%s %v", p.Paint(terminal.Warning, "The first unreadable line is"), in.Reading.FirstUnreadable)
+	}
+	p.Linef("\n%s: %s.", p.Paint(terminal.Bold, in.Window.String()), in.Why)
+	p.Linef("  %s", in.Traffic())
+	for _, e := range in.Episodes {
+		p.Linef("  %s", in.Describe(e))
+	}
+	if in.Metrics != nil {
+		printMetrics(p, in)
+	}
+	p.Linef("")
+	for _, note := range in.Notes() {
+		p.Linef("%s", note)
+	}
+	p.Linef("Wrote %s. Next: faultshop run %[1]s", out)
+}
+
+// printMetrics shows what the scenario leaves out, since a series' name may hold an address.
+func printMetrics(p terminal.Printer, in *incident.Incident) {
+	p.Linef("\nSeries that doubled or halved in the worst of it, as causes or as effects:")
+	for _, lead := range in.Leads {
+		before, during := lead.Values()
+		p.Linef("  %.80q went from %s to %s.", lead.Column.Name, before, during)
+	}
+	if len(in.Leads) == 0 {
+		p.Linef("  None.")
+	}
+	for _, c := range in.Metrics.Columns {
+		if c.Err != nil {
+			p.Linef("  %s %v", p.Paint(terminal.Warning, "Left out:"), c.Err)
+		}
+	}
+}
