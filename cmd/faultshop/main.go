@@ -61,6 +61,7 @@ func execute(ctx context.Context, args []string, in virtual.Time, stdout, stderr
 
 		runCommand(in),
 		incidentCommand(),
+		serveCommand(),
 
 		lintCommand(),
 		importCommand(in),
