@@ -44,6 +44,8 @@ type Stack interface {
 	Edge() http.RoundTripper
 	// Store reaches etcd by a way that has no faults.
 	Store() kv.Store
+	// Addresses are empty for a stack that has no sockets.
+	Addresses() Addresses
 
 	// Start starts nodes that are not running, and returns when all of them serve.
 	// A node keeps its disk, and its address, from one start to the next.
@@ -64,6 +66,14 @@ type Stack interface {
 
 	// Close delivers every event that has been emitted, and leaves nothing behind.
 	Close() error
+}
+
+// Addresses are how people and other programs reach a stack.
+type Addresses struct {
+	// Shop is the URL of nginx's public listener.
+	Shop string
+	// Etcd is a host:port that has no faults.
+	Etcd string
 }
 
 // A Toxic is one of Toxiproxy's, in the form that its API takes as JSON.

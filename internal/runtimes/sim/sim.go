@@ -83,6 +83,8 @@ func launch(plan runtimes.Plan, virtual bool) *stack {
 func (s *stack) Edge() http.RoundTripper { return s.edge }
 func (s *stack) Store() kv.Store         { return s.etcd }
 
+func (s *stack) Addresses() runtimes.Addresses { return runtimes.Addresses{} }
+
 func (s *stack) Start(_ context.Context, specs ...node.Spec) error {
 	for _, spec := range specs {
 		if err := s.start(spec); err != nil {
