@@ -118,7 +118,9 @@ func (s *Shop) setService(ctx context.Context, name string, step scenario.Step, 
 		}
 		i.faults = slices.DeleteFunc(slices.Clone(i.faults), func(f work.Fault) bool { return f.Name == name })
 		if on {
-			i.faults = append(i.faults, work.Fault{Name: name, Errors: step.Errors, Slow: step.Slow, Latency: step.Latency, CapacityCut: step.CapacityCut})
+			i.faults = append(i.faults, work.Fault{
+				Name: name, Errors: step.Errors, Slow: step.Slow, Latency: step.Latency, CapacityCut: step.CapacityCut, Even: step.Spread == "even",
+			})
 		}
 		if err := s.control(ctx, i); err != nil {
 			return fmt.Errorf("%s: %w", i.Name, err)

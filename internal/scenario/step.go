@@ -37,6 +37,8 @@ type Step struct {
 	Errors      rules.Share `key:"errors"`
 	Slow        rules.Share `key:"slow"`
 	CapacityCut rules.Share `key:"capacity_cut"`
+	// Spread is "random" (the default), or "even": a share of 5% is every twentieth call.
+	Spread string `key:"spread" oneof:"random even"`
 
 	// Latency belongs to the latency toxic, and to slow calls.
 	Latency time.Duration `key:"latency"`
@@ -62,7 +64,7 @@ const Down = "down"
 var (
 	actionKeys = map[string][]string{
 		"link":    {"for", "toxic"},
-		"service": {"for", "errors", "slow", "latency", "capacity_cut"},
+		"service": {"for", "errors", "slow", "latency", "capacity_cut", "spread"},
 		"kill":    {"for"}, "stop": {"for"}, "pause": {"for"},
 		"restart": nil, "add": nil, "publish": nil, "write_rules": nil,
 	}

@@ -82,4 +82,14 @@ type Fault struct {
 	Latency time.Duration
 	// CapacityCut is the share of workers that stop taking calls.
 	CapacityCut rules.Share
+	// Even spaces the calls that fail or are slow evenly, and leaves nothing to luck.
+	Even bool
+}
+
+// strikes reports whether an instance's nth call is among a share of them.
+func (f Fault) strikes(share rules.Share, n int64, luck draw.Source) bool {
+	if f.Even {
+		return int64(float64(n)*float64(share)) > int64(float64(n-1)*float64(share))
+	}
+	return luck.Float() < float64(share)
 }

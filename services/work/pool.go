@@ -21,12 +21,12 @@ import (
 
 // A Pool is the workers of one instance.
 type Pool struct {
-	config  Config
-	luck    draw.Source
-	life    context.Context
-	workers *bulkhead.Bulkhead
-	faults  atomic.Pointer[[]Fault]
-	served  atomic.Int64
+	config          Config
+	luck            draw.Source
+	life            context.Context
+	workers         *bulkhead.Bulkhead
+	faults          atomic.Pointer[[]Fault]
+	arrived, served atomic.Int64
 }
 
 // NewPool returns idle workers. Work that outlives its caller ends with life.
@@ -51,12 +51,12 @@ func (p *Pool) SetFaults(faults []Fault) {
 // other services.
 func (p *Pool) Handle(next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		luck := upstream.Luck(p.luck, r.Header)
+		n, luck := p.arrived.Add(1), upstream.Luck(p.luck, r.Header)
 		occupy := p.occupy
 		if p.config.KeepCancelled {
 			occupy = p.occupyRegardless
 		}
-		switch err := occupy(r.Context(), luck); {
+		switch err := occupy(r.Context(), n, luck); {
 		case errors.Is(err, bulkhead.ErrFull):
 			protocol.Fail(w, http.StatusServiceUnavailable, "the queue is full")
 			return
@@ -65,7 +65,7 @@ func (p *Pool) Handle(next http.Handler) http.Handler {
 		}
 		defer p.workers.Release()
 		for _, f := range *p.faults.Load() {
-			if luck.Of(f.Name).Of("error").Float() < float64(f.Errors) {
+			if f.strikes(f.Errors, n, luck.Of(f.Name).Of("error")) {
 				protocol.Fail(w, http.StatusInternalServerError, "injected error")
 				return
 			}
@@ -76,11 +76,11 @@ func (p *Pool) Handle(next http.Handler) http.Handler {
 
 // occupy waits for a worker and spends the service time on it. Unless it
 // returns an error, the worker is still held.
-func (p *Pool) occupy(ctx context.Context, luck draw.Source) error {
+func (p *Pool) occupy(ctx context.Context, n int64, luck draw.Source) error {
 	if err := p.workers.Acquire(ctx); err != nil {
 		return err
 	}
-	if err := sleep(ctx, p.serviceTime(luck)); err != nil {
+	if err := sleep(ctx, p.serviceTime(n, luck)); err != nil {
 		p.workers.Release()
 		return err
 	}
@@ -89,10 +89,10 @@ func (p *Pool) occupy(ctx context.Context, luck draw.Source) error {
 }
 
 // occupyRegardless is occupy for a server that does not notice its caller leave.
-func (p *Pool) occupyRegardless(ctx context.Context, luck draw.Source) error {
+func (p *Pool) occupyRegardless(ctx context.Context, n int64, luck draw.Source) error {
 	done := make(chan error)
 	go func() {
-		err := p.occupy(p.life, luck)
+		err := p.occupy(p.life, n, luck)
 		if !due(ctx, 0) {
 			select {
 			case done <- err:
@@ -112,13 +112,13 @@ func (p *Pool) occupyRegardless(ctx context.Context, luck draw.Source) error {
 	}
 }
 
-func (p *Pool) serviceTime(luck draw.Source) time.Duration {
+func (p *Pool) serviceTime(n int64, luck draw.Source) time.Duration {
 	d := p.config.Latency.draw(luck)
 	if cold := p.config.Cold; cold != nil {
 		d += time.Duration(float64(cold.Latency) * max(0, 1-float64(p.served.Load())/float64(cold.Calls)))
 	}
 	for _, f := range *p.faults.Load() {
-		if luck.Of(f.Name).Of("slow").Float() < float64(f.Slow) {
+		if f.strikes(f.Slow, n, luck.Of(f.Name).Of("slow")) {
 			d += f.Latency
 		}
 	}

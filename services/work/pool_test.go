@@ -89,3 +89,13 @@ func TestAColdCacheFillsWithCalls(t *testing.T) {
 		}
 	})
 }
+
+func TestAnEvenFaultStrikesAtRegularIntervals(t *testing.T) {
+	pool := work.NewPool(t.Context(), work.Config{Workers: 1}, 1)
+	pool.SetFaults([]work.Fault{{Errors: 0.25, Even: true}})
+	for i := range 40 {
+		if status, _ := call(t.Context(), pool, i); (status == http.StatusInternalServerError) != (i%4 == 3) {
+			t.Errorf("call %d got %d", i, status)
+		}
+	}
+}
