@@ -145,7 +145,7 @@ timeline:
 expect:
   - {during: 0s..2s, load: shoppers, fresh: 100%, p50: 81ms, max: 81ms, calls: {price: 1/page}}
   - {during: 0s..2s, load: bot, served: 15, rejected: 50%, rejected_by: {gateway: 7.5/s, nginx: 0}, status: {429: 15}}
-  - {during: 2s..10s, opens: {price: 1, inventory: 0}, opens_after: {price: 100ms..102ms}, recovery: 5s, failed: 0, local_share: 0}
+  - {during: 2s..10s, opens: {price: 1, inventory: 0}, closes: {price: 1, inventory: 0}, opens_after: {price: 100ms..102ms}, recovery: 5s, failed: 0, local_share: 0}
   - {during: 3s..6s, degraded: 100%, nulls: 100%, untagged: 0, tags: {price: 100%, price=breaker_open: 150, price=error: 0}}
   - {during: 3s..6s, breaker: {price: open, inventory: closed}, calls: {price: 0, inventory-1: 50/s}, in_flight: {inventory: 4..5}}
   - {during: 7s..10s, rules_delay: "< 1ms", rules_refused: 3}`)

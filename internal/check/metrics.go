@@ -92,6 +92,8 @@ func (w window) measure(a scenario.Assertion) measurement {
 		return measurement{text: w.states(subject)}
 	case "opens":
 		return amount(len(w.h.Openings(subject, w.Window)))
+	case "closes":
+		return amount(len(w.h.Closings(subject, w.Window)))
 	case "opens_after":
 		if openings := w.h.Openings(subject, w.Window); len(openings) > 0 {
 			return elapsed(openings[0].At-w.Window.From, true, "")

@@ -25,13 +25,22 @@ func (h *History) EventsOf(kind event.Kind) []Event {
 
 // Openings returns each time in a window that a dependency's breaker opened, on any instance.
 func (h *History) Openings(dependency string, w scenario.Window) []Event {
-	var openings []Event
+	return h.transitions(dependency, Open, w)
+}
+
+// Closings is Openings for each time that it closed.
+func (h *History) Closings(dependency string, w scenario.Window) []Event {
+	return h.transitions(dependency, Closed, w)
+}
+
+func (h *History) transitions(dependency, to string, w scenario.Window) []Event {
+	var found []Event
 	for _, e := range h.EventsOf(event.Breaker) {
-		if e.Dependency == dependency && e.To == Open && w.Contains(e.At) {
-			openings = append(openings, e)
+		if e.Dependency == dependency && e.To == to && w.Contains(e.At) {
+			found = append(found, e)
 		}
 	}
-	return openings
+	return found
 }
 
 // A Phase is a stretch of time that a breaker spent in one state.

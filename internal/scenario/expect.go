@@ -47,9 +47,10 @@ type Check struct {
 	InFlight overlay.Map[Bound] `key:"in_flight" units:"count"`
 
 	// The breakers of a dependency, on every instance: the state that they are in
-	// throughout, how often they open, and how long the first takes to.
+	// throughout, how often they open and close, and how long the first takes to.
 	Breaker    overlay.Map[Bound] `key:"breaker" units:"state" oneof:"inventory price recommend"`
 	Opens      overlay.Map[Bound] `key:"opens" units:"count" oneof:"inventory price recommend"`
+	Closes     overlay.Map[Bound] `key:"closes" units:"count" oneof:"inventory price recommend"`
 	OpensAfter overlay.Map[Bound] `key:"opens_after" units:"time" oneof:"inventory price recommend"`
 
 	// LocalShare counts decisions that gateways took without Redis.
