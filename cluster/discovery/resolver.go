@@ -55,14 +55,23 @@ func NewResolver(config Config) *Resolver {
 // This is nginx's smooth weighted round robin. Every instance earns its weight
 // in credit; the richest is picked, and pays what all have earned. Weights of
 // 5, 1 and 1 give a a b a c a a, not five calls in a row to a.
-func (r *Resolver) Pick() (Instance, bool) {
+//
+// The instances named in tried sit the round out, unless that leaves none.
+func (r *Resolver) Pick(tried ...string) (Instance, bool) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if len(r.instances) == 0 {
 		return Instance{}, false
 	}
-	richest, total := 0, 0
+	untried := func(i Instance) bool { return !slices.Contains(tried, i.Name) }
+	richest, total := slices.IndexFunc(r.instances, untried), 0
+	if richest < 0 {
+		richest, tried = 0, nil
+	}
 	for i, instance := range r.instances {
+		if !untried(instance) {
+			continue
+		}
 		r.credit[i] += instance.weight()
 		total += instance.weight()
 		if r.credit[i] > r.credit[richest] {

@@ -34,6 +34,18 @@ func TestPickIsSmoothAndWeighted(t *testing.T) {
 	}
 }
 
+func TestPickPassesOverWhatWasTried(t *testing.T) {
+	r := discovery.NewResolver(discovery.Config{Seed: []discovery.Instance{instance("a", 5), instance("b", 1)}})
+	for range 6 {
+		if picked, _ := r.Pick("a"); picked.Name != "b" {
+			t.Fatalf("picked %s again", picked.Name)
+		}
+	}
+	if _, ok := r.Pick("a", "b"); !ok {
+		t.Error("picked nothing once all had been tried")
+	}
+}
+
 func TestPickDoesNotAllocate(t *testing.T) {
 	r := discovery.NewResolver(discovery.Config{Seed: []discovery.Instance{instance("a", 2), instance("b", 1)}})
 	if n := testing.AllocsPerRun(100, func() { r.Pick() }); n != 0 {

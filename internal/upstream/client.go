@@ -41,15 +41,18 @@ type Client struct {
 	retired       *atomic.Bool // set when the breaker is replaced
 }
 
-// Call makes a request through the guards. Each attempt picks its own instance.
+// Call makes a request through the guards. Each attempt goes to an instance that
+// has not been tried yet, while there is one.
 func (c *Client) Call(ctx context.Context, r Request) (Response, error) {
 	guards := c.Guard(r.Method)
 	jitter := func(attempt int) float64 { return Luck(c.Luck, r.Header).Of(c.Name).N(attempt).Float() }
+	tried := make([]string, 0, 4)
 	return guard.Do(ctx, guards, jitter, func(ctx context.Context, attempt int) (Response, error) {
-		instance, ok := c.Resolver.Pick()
+		instance, ok := c.Resolver.Pick(tried...)
 		if !ok {
 			return Response{}, ErrNoInstance
 		}
+		tried = append(tried, instance.Name)
 		response, err := Exchange(ctx, c.Transport, instance.Address, r.Attempt(c.Caller, attempt), c.rule.Replay)
 		if err == nil && IsFailure(response.Status, guards) {
 			err = ErrStatus
