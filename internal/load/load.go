@@ -8,6 +8,7 @@ package load
 
 import (
 	"context"
+	"maps"
 	"math"
 	"net/http"
 	"strconv"
@@ -120,7 +121,11 @@ func (g *Generator) send(ctx context.Context, j job) {
 	jitter := func(attempt int) float64 { return luck.N(attempt).Float() }
 	j.request.Answer, _ = guard.Do(ctx, j.client.guard, jitter, func(ctx context.Context, attempt int) (history.Answer, error) {
 		j.request.Attempts++
-		response, err := upstream.Exchange(ctx, g.Edge, protocol.Nginx, call.Attempt("client", attempt), false)
+		try := call.Attempt("client", attempt)
+		if attempt < j.client.guard.Retry.Attempts {
+			try.Header = maps.Clone(try.Header) // an nginx in the same process changes it
+		}
+		response, err := upstream.Exchange(ctx, g.Edge, protocol.Nginx, try, false)
 		if err != nil {
 			return history.Answer{}, err
 		}

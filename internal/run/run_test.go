@@ -179,3 +179,11 @@ func TestAnInterruptEndsARunInVirtualTime(t *testing.T) {
 		t.Errorf("got to %v, with error %v", reached, err)
 	}
 }
+
+func TestAClientKeepsItsAddressWhenItRetries(t *testing.T) {
+	NewWithT(t).Expect(play(t, `
+duration: 5s
+load: [{rate: 100/s, retry: {attempts: 2}}]
+timeline: [{at: 0s, service: product, errors: 100%}]
+expect: [{rejected: 0, calls: {product: 2/page}}]`)).To(passes)
+}
