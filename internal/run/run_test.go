@@ -187,3 +187,13 @@ load: [{rate: 100/s, retry: {attempts: 2}}]
 timeline: [{at: 0s, service: product, errors: 100%}]
 expect: [{rejected: 0, calls: {product: 2/page}}]`)).To(passes)
 }
+
+func TestACallerCanLeaveACallThatAPauseInterrupts(t *testing.T) {
+	NewWithT(t).Expect(play(t, `
+duration: 2s
+stack: {inventory: {latency: 400ms}}
+rules: {gateway: {timeout: 1s}}
+load: [{rate: 100/s}]
+timeline: [{at: 1s, pause: product}]
+expect: [{during: 0s..1s, status: {504: "> 20%"}, max: "< 1s"}]`)).To(passes)
+}

@@ -31,6 +31,8 @@ type Runtime struct {
 type Plan struct {
 	Nodes topology.Topology
 	Seed  int
+	// Pauses says that the timeline pauses a node.
+	Pauses bool
 	// Events returns the sink for a new process of a node.
 	Events func(node string) event.Sink
 	// Logs, if set, is a folder in which to leave the nodes' logs.

@@ -109,7 +109,8 @@ func (l *link) exchange(ctx context.Context, caller *process, m message) (reused
 	reused = c.reused
 	// A caller who leaves closes the connection, which is how the callee finds out.
 	stop := context.AfterFunc(ctx, c.close)
-	if callee := l.to.running.Load(); l.requests.Load() != nil || callee != nil && callee.paused() {
+	// A pause can come in the middle of a call, and in wall time it comes unannounced.
+	if l.requests.Load() != nil || l.stack.plan.Pauses || !l.stack.virtual {
 		err = l.detach(ctx, func() error { return l.deliver(ctx, c, m) })
 	} else {
 		err = l.deliver(ctx, c, m) // on the caller's goroutine, which is most of sim's speed

@@ -43,8 +43,6 @@ func (p *process) setPaused(paused bool) {
 	}
 }
 
-func (p *process) paused() bool { return p.thawed.Load() != nil }
-
 // awake waits until the process is not paused. A paused process is one that
 // nothing enters or leaves. It returns false if the process or ctx ends first.
 func (p *process) awake(ctx context.Context) bool {
