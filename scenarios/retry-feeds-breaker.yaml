@@ -28,6 +28,12 @@ variants:
     rules: {product: {inventory: {retry: {dialect: resilience4j}}}}
     expect:
       - {during: 8s..10s, breaker: {inventory: open}, calls: {inventory: "== 0"}, p50: ">= 1s"}
+  inside-breaker:
+    about: Inside the breaker, retries still triple the calls. It counts one failure for each three, and opens no sooner.
+    rules: {product: {inventory: {retry: {inside_breaker: true}}}}
+    expect:
+      - {during: 4s..7s, calls: {inventory: 2.7/page..3/page}}
+      - {during: 4s..10s, opens_after: {inventory: 3.5s..4.5s}}
   budget:
     about: Backoff, jitter and a budget of 10% keep retries for brief faults, and add little to a lasting one.
     rules: {product: {inventory: {retry: {backoff: 100ms, jitter: 50%, budget: 10%}}}}
