@@ -98,6 +98,13 @@ func (b *Breaker) State() State {
 	return b.state
 }
 
+// Counts returns what the window held after the last call that it counted.
+func (b *Breaker) Counts() Counts {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	return b.window.total()
+}
+
 // Late returns how many results were dropped because the state had changed
 // since their calls began.
 func (b *Breaker) Late() int {

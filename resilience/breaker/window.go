@@ -34,8 +34,10 @@ func (w *window) add(now time.Duration, call Counts) Counts {
 	w.calls.Add(bucket, call.Calls)
 	w.slow.Add(bucket, call.Slow)
 	w.failed.Add(bucket, call.Failed)
-	return Counts{w.calls.Total(), w.slow.Total(), w.failed.Total()}
+	return w.total()
 }
+
+func (w *window) total() Counts { return Counts{w.calls.Total(), w.slow.Total(), w.failed.Total()} }
 
 func (w *window) clear() {
 	w.calls.Clear()
