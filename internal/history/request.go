@@ -50,6 +50,9 @@ const (
 	Rejected
 )
 
+// Outcomes lists them from best to worst.
+var Outcomes = [...]Outcome{Fresh, Degraded, Rejected, Failed}
+
 func (o Outcome) String() string { return [...]string{"failed", "fresh", "degraded", "rejected"}[o] }
 
 // Served reports whether the client got a page.

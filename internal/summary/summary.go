@@ -4,6 +4,7 @@ package summary
 import (
 	"github.com/faultshop/faultshop/internal/check"
 	"github.com/faultshop/faultshop/internal/event"
+	"github.com/faultshop/faultshop/internal/explain"
 	"github.com/faultshop/faultshop/internal/history"
 	"github.com/faultshop/faultshop/internal/protocol"
 )
@@ -30,6 +31,8 @@ type Run struct {
 	Calls      map[string]int `json:"calls"`
 	Breakers   []Transition   `json:"breakers"`
 	Checks     []check.Result `json:"checks"`
+
+	Explanation explain.Explanation `json:"explanation"`
 }
 
 // Outcomes counts requests by what they came to.
@@ -65,6 +68,7 @@ func Of(run check.Run) Run {
 		Simulated: run.Scenario.Duration.Seconds(), Wall: run.Wall.Seconds(),
 		Requests: stats.Requests, Outcomes: OutcomesOf(stats), Checks: run.Results,
 		RejectedBy: map[string]int{}, Calls: map[string]int{}, Breakers: []Transition{},
+		Explanation: explain.Run(run.History),
 	}
 	for _, layer := range protocol.Layers {
 		s.RejectedBy[layer] = stats.RejectedBy[history.LayerNamed(layer)]

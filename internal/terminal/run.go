@@ -6,11 +6,12 @@ import (
 	"strings"
 
 	"github.com/faultshop/faultshop/internal/check"
+	"github.com/faultshop/faultshop/internal/explain"
 	"github.com/faultshop/faultshop/internal/history"
 	"github.com/faultshop/faultshop/internal/overlay"
 )
 
-// Run shows one run: what happened over time, each check, and the verdict.
+// Run shows one run: what happened over time and why, each check, and the verdict.
 func (p Printer) Run(run check.Run) {
 	s := run.Scenario
 	p.Linef("%s  %s", p.Paint(Bold, Plain(s.Name)+" / "+s.Variant), p.Paint(Faint, fmt.Sprintf("%s, seed %d", run.Runtime, s.Seed)))
@@ -19,6 +20,8 @@ func (p Printer) Run(run check.Run) {
 	}
 	p.Linef("")
 	p.Timeline(run.History)
+	p.Linef("")
+	p.Explanation(explain.Run(run.History))
 	p.Linef("")
 	p.Checks(run.Results)
 	if len(s.Expect) == 0 {
@@ -30,7 +33,7 @@ func (p Printer) Run(run check.Run) {
 
 	stats := run.Stats(run.Whole(), "")
 	var outcomes []string
-	for _, outcome := range outcomeOrder {
+	for _, outcome := range history.Outcomes {
 		if n := stats.Outcomes[outcome]; n > 0 {
 			outcomes = append(outcomes, fmt.Sprintf("%d %s", n, outcome))
 		}
@@ -38,8 +41,6 @@ func (p Printer) Run(run check.Run) {
 	p.Linef("\n%s  %s; %s in %s\n", p.Verdict(run.Verdict), cmp.Or(strings.Join(outcomes, ", "), "no requests"),
 		overlay.FormatDuration(s.Duration), check.Round(run.Wall))
 }
-
-var outcomeOrder = []history.Outcome{history.Fresh, history.Degraded, history.Rejected, history.Failed}
 
 var verdicts = map[check.Verdict]struct {
 	mark  string

@@ -70,7 +70,7 @@ func (p Printer) outcomeRows(series []history.Stats) (rows [][]string) {
 	for _, s := range series {
 		peak = max(peak, rate(s, s.Requests))
 	}
-	for _, outcome := range outcomeOrder {
+	for _, outcome := range history.Outcomes {
 		most := 0.0
 		line := cells(series, func(s history.Stats) rune {
 			most = max(most, rate(s, s.Outcomes[outcome]))

@@ -1,0 +1,229 @@
+package explain
+
+import (
+	"fmt"
+	"iter"
+	"slices"
+	"strconv"
+	"time"
+
+	"github.com/faultshop/faultshop/internal/history"
+	"github.com/faultshop/faultshop/internal/protocol"
+	"github.com/faultshop/faultshop/internal/scenario"
+	"github.com/faultshop/faultshop/resilience/ratelimit"
+	"github.com/faultshop/faultshop/rules"
+)
+
+// maxReigns is how many sets of limits at one place are explained one by one.
+const maxReigns = 4
+
+// A post is a layer, or product's calls to a dependency, under one set of limits.
+type post struct {
+	h     *history.History
+	place string
+	// role is the service that holds the limits.
+	role string
+	scenario.Window
+}
+
+func limits(h *history.History) (notes []Note) {
+	versions := h.RuleVersions()
+	for _, place := range slices.Concat(protocol.Layers[:], protocol.Dependencies[:]) {
+		p := post{h, place, place, h.Whole()}
+		if history.LayerNamed(place) == 0 {
+			p.role = protocol.Product
+		}
+		all, agreed := p.reigns(versions)
+		if !agreed || len(all) > maxReigns {
+			notes = append(notes, p.unattributed("Its limits were not the same throughout, or on every instance.")...)
+			continue
+		}
+		for _, r := range all {
+			if p.Window = r.Window; !r.known {
+				notes = append(notes, p.unattributed("It ran under rules that the history does not hold.")...)
+				continue
+			}
+			notes = append(notes, p.explain(r.rule, versions)...)
+		}
+	}
+	return notes
+}
+
+// reigns returns the limits of the first instance, and whether the others had the same in turn.
+func (p post) reigns(versions map[int]rules.Rules) (first []reign[rules.Rules], agreed bool) {
+	describe := func(r reign[rules.Rules]) (text string) {
+		for _, g := range gatesAt(p.h, p.place, r.rule) {
+			text += fmt.Sprint(g, g.limit)
+		}
+		return text + strconv.FormatBool(r.known)
+	}
+	same := func(a, b reign[rules.Rules]) bool { return describe(a) == describe(b) }
+	for _, node := range p.h.Nodes.Named(p.role) {
+		all := reigns(p.h, versions, node.Name, func(r rules.Rules) rules.Rules { return r })
+		// A process that has started, and has no rules yet, serves nothing.
+		all = slices.DeleteFunc(all, func(r reign[rules.Rules]) bool {
+			return !r.known && p.h.Arrivals(node.Name, r.Window, "") == 0 && p.role != protocol.Nginx
+		})
+		if all = slices.CompactFunc(all, same); first == nil {
+			first = all
+		} else if !slices.EqualFunc(all, first, same) {
+			return nil, false
+		}
+	}
+	for i := range first {
+		if first[i].To = p.h.Scenario.Duration; i > 0 {
+			first[i-1].To = first[i].From
+		}
+	}
+	return first, true
+}
+
+// refusals says how many requests were refused here, and when. It is "" if none was.
+func (p post) refusals() string {
+	layer, part, limited := history.LayerNamed(p.place), slices.Index(protocol.Dependencies[:], p.place), history.Reason(slices.Index(history.Reasons[:], "limited"))
+	var n, of int
+	var first, last time.Duration
+	for _, r := range p.h.Requests {
+		if !p.Contains(r.Planned) {
+			continue
+		}
+		if of++; part < 0 && r.RejectedBy == layer || part >= 0 && r.Tags[part] == limited {
+			if n, last = n+1, r.Planned; n == 1 {
+				first = r.Planned
+			}
+		}
+	}
+	if n == 0 {
+		return ""
+	}
+	what := "turned away " + count(n, "request")
+	if part >= 0 {
+		what = "held back the call to " + p.place + " for " + count(n, "page")
+	}
+	return sprintf("%s (%s) between %s and %s", what, percent(n, of), Instant(first), Instant(last))
+}
+
+func (p post) unattributed(why string) []Note {
+	if refused := p.refusals(); refused != "" {
+		return []Note{{Topic: Limits, Text: sprintf("%s %s. %s", p.role, refused, why)}}
+	}
+	return nil
+}
+
+func (p post) explain(r rules.Rules, versions map[int]rules.Rules) (notes []Note) {
+	var since string
+	if p.Window != p.h.Whole() {
+		since = sprintf("From %s to %s, ", Instant(p.From), Instant(p.To))
+	}
+	gates, refused := gatesAt(p.h, p.place, r), p.refusals()
+	var suspects []string
+	for _, g := range gates {
+		peak := p.peak(g)
+		outer, shadowed := shadow(p.h, p.place, g, r)
+		switch {
+		case peak == 0:
+		case refused != "" && (len(gates) == 1 || p.couldRefuse(g, peak)):
+			suspects = append(suspects, g.String())
+		case shadowed && len(versions) == 1:
+			notes = append(notes, Note{Topic: Limits, Text: sprintf("%s%s turned nothing away, and no steady load can reach it: %s comes first and is tighter.", since, g, outer)})
+		case p.hidden():
+			notes = append(notes, Note{Limits, sprintf("%sno customer was told of a refusal by %s, but a retry may have hidden one.", since, g), true})
+		default:
+			// A rate on everyone is there to protect the shop, so that it stood idle is news.
+			quiet := g.per != "" || g.cap > 0
+			notes = append(notes, Note{Limits, sprintf("%s%s turned nothing away: %s.", since, g, demand(g, peak)), quiet})
+		}
+	}
+	switch {
+	case refused == "":
+		return notes
+	case len(suspects) == 1:
+		return slices.Insert(notes, 0, Note{Topic: Limits, Text: sprintf("%s%s %s.", since, suspects[0], refused)})
+	case len(suspects) > 1:
+		return slices.Insert(notes, 0, Note{Topic: Limits, Text: sprintf("%s%s %s. Traffic was over each of %s.", since, p.role, refused, list(suspects))})
+	}
+	return p.unattributed("The traffic that it got does not show which limit did.")
+}
+
+// hidden reports whether a request can have been refused here and still have ended otherwise.
+func (p post) hidden() bool {
+	retried := func(retry *rules.Retry) bool { return retry != nil && retry.Rejections }
+	found := slices.ContainsFunc(p.h.Scenario.Load, func(l scenario.Load) bool { return retried(l.Retry) })
+	for _, r := range p.h.RuleVersions() {
+		found = found || p.role == protocol.Product && retried(r.Gateway.Retry)
+		for part, rule := range r.Product.Dependencies() {
+			found = found || p.place == protocol.Dependencies[part] && retried(rule.Retry)
+		}
+	}
+	return found
+}
+
+func demand(g gate, peak int) string {
+	switch {
+	case g.cap > 0:
+		return sprintf("it had at most %d at once", peak)
+	case g.per != "":
+		return sprintf("the busiest %s sent %d in one second", g.per, peak)
+	}
+	return sprintf("its busiest second had %d", peak)
+}
+
+// arrivals yields what came to a gate, in order, each with its allowance's key.
+// nginx reports no visits, so for it a request stands in for one.
+func (p post) arrivals(g gate) iter.Seq2[uint64, history.Visit] {
+	return func(yield func(uint64, history.Visit) bool) {
+		if p.role == protocol.Nginx {
+			for _, r := range p.h.Requests {
+				if p.Contains(r.Planned) && !yield(g.key(r, 0), history.Visit{At: r.Planned, Took: r.Latency}) {
+					return
+				}
+			}
+		}
+		for v := range p.h.VisitsIn(p.role, p.Window) {
+			if v.Request == history.Outside {
+				continue
+			}
+			if r := p.h.Requests[v.Request]; (g.covers == nil || g.covers(r)) && !yield(g.key(r, v.Node), v) {
+				return
+			}
+		}
+	}
+}
+
+// peak returns the most that one allowance was asked for: at once, or in one second of the run.
+func (p post) peak(g gate) (peak int) {
+	open, sent, second := map[uint64]*history.Overlap{}, map[uint64]int{}, time.Duration(0)
+	for key, v := range p.arrivals(g) {
+		if g.cap > 0 {
+			if open[key] == nil {
+				open[key] = new(history.Overlap)
+			}
+			peak = max(peak, open[key].Add(v.At, v.End()))
+			continue
+		}
+		if now := v.At / time.Second; now != second {
+			second = now
+			clear(sent)
+		}
+		sent[key]++
+		peak = max(peak, sent[key])
+	}
+	return peak
+}
+
+// couldRefuse reports whether a gate would have refused anything, had it been the only one.
+func (p post) couldRefuse(g gate, peak int) bool {
+	if g.cap > 0 {
+		return peak > g.cap
+	}
+	if g.shared() && len(p.h.LocalShare) > 0 { // without Redis it may refuse at any rate
+		return true
+	}
+	limiter := ratelimit.NewKeyed(g.limit.Config(instant(0)), scenario.MaxUsers)
+	for key, v := range p.arrivals(g) {
+		if !limiter.Take(strconv.FormatUint(key, 36), instant(v.At)).Allowed {
+			return true
+		}
+	}
+	return false
+}
