@@ -29,6 +29,8 @@ type scenarioArg struct {
 	cmd     *cobra.Command
 	variant string
 	seed    int
+	// text is the file that variants read.
+	text []byte
 }
 
 func takeScenario(cmd *cobra.Command) *scenarioArg {
@@ -47,7 +49,12 @@ func takeScenario(cmd *cobra.Command) *scenarioArg {
 
 // variants returns the one that --variant names, or else all of them, the base first.
 func (a *scenarioArg) variants(nameOrPath string) ([]scenario.Scenario, error) {
-	s, err := scenarios.Load(nameOrPath)
+	file, text, err := scenarios.Read(nameOrPath)
+	if err != nil {
+		return nil, err
+	}
+	a.text = text
+	s, err := scenario.Parse(file, text)
 	if err != nil {
 		return nil, err
 	}

@@ -62,6 +62,7 @@ func execute(ctx context.Context, args []string, in virtual.Time, stdout, stderr
 		runCommand(in),
 		incidentCommand(),
 		serveCommand(),
+		reportCommand(),
 
 		lintCommand(),
 		importCommand(in),

@@ -1,6 +1,8 @@
 package main
 
 import (
+	"fmt"
+	"path/filepath"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -9,6 +11,7 @@ import (
 	"github.com/faultshop/faultshop/internal/run"
 	"github.com/faultshop/faultshop/internal/runtimes"
 	"github.com/faultshop/faultshop/internal/runtimes/choose"
+	"github.com/faultshop/faultshop/internal/saved"
 	"github.com/faultshop/faultshop/internal/scenario"
 	"github.com/faultshop/faultshop/internal/summary"
 	"github.com/faultshop/faultshop/internal/terminal"
@@ -23,10 +26,12 @@ func runCommand(in virtual.Time) *cobra.Command {
 
 Exits with 0 if all pass, 1 if a check failed, 2 for bad input or set-up, and 3 if a run was inconclusive.`,
 		Example: `  faultshop run slow-inventory
+  faultshop run slow-inventory --out first-run
   faultshop run slow-inventory --runtime local --variant base
   faultshop run mine.yaml --seed 7 --json`,
 	}
 	arg, runtimeName, asJSON := takeScenario(cmd), runtimeFlag(cmd), jsonFlag(cmd)
+	out := cmd.Flags().String("out", "", "save the scenario, the history and report.html in this folder")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		variants, err := arg.variants(args[0])
 		if err != nil {
@@ -36,10 +41,17 @@ Exits with 0 if all pass, 1 if a check failed, 2 for bad input or set-up, and 3 
 		if err != nil {
 			return err
 		}
+		var folder *saved.Folder
+		if *out != "" {
+			if folder, err = saved.Create(*out, arg.text); err != nil {
+				return err
+			}
+			defer folder.Discard()
+		}
 		all := summary.Scenario{Scenario: variants[0].Name, Runtime: runtime.Name, Seed: variants[0].Seed}
 		verdict := check.Pass
 		for _, s := range variants {
-			result, err := play(cmd, s, runtime, run.Options{})
+			result, err := playInto(folder, cmd, s, runtime)
 			if err != nil {
 				return err
 			}
@@ -49,6 +61,12 @@ Exits with 0 if all pass, 1 if a check failed, 2 for bad input or set-up, and 3 
 				terminal.New(cmd.OutOrStdout()).Run(result)
 			}
 		}
+		if folder != nil {
+			if err := folder.Commit(); err != nil {
+				return err
+			}
+			fmt.Fprintln(cmd.ErrOrStderr(), "Saved. Open", filepath.Join(*out, saved.ReportFile))
+		}
 		if *asJSON {
 			if err := printJSON(cmd, all); err != nil {
 				return err
@@ -57,6 +75,22 @@ Exits with 0 if all pass, 1 if a check failed, 2 for bad input or set-up, and 3 
 		return exitFor(verdict)
 	}
 	return cmd
+}
+
+// playInto is play that also saves the run, unless folder is nil.
+func playInto(folder *saved.Folder, cmd *cobra.Command, s scenario.Scenario, runtime runtimes.Runtime) (check.Run, error) {
+	if folder == nil {
+		return play(cmd, s, runtime, run.Options{})
+	}
+	logs, err := folder.Logs(s.Variant)
+	if err != nil {
+		return check.Run{}, err
+	}
+	result, err := play(cmd, s, runtime, run.Options{Logs: logs})
+	if err != nil {
+		return result, err
+	}
+	return result, folder.Add(result)
 }
 
 // play runs one variant with a progress bar, and judges it.

@@ -1,0 +1,60 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"runtime"
+
+	"github.com/spf13/cobra"
+
+	"github.com/faultshop/faultshop/internal/check"
+	"github.com/faultshop/faultshop/internal/output"
+	"github.com/faultshop/faultshop/internal/report"
+	"github.com/faultshop/faultshop/internal/saved"
+)
+
+func reportCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "report DIR...",
+		Short: "Draw saved runs again, side by side, in one HTML file",
+		Long: `Draw saved runs again, side by side, in one HTML file.
+
+Each DIR is a folder that "run --out" saved, or one file from its history folder.`,
+		Example: `  faultshop report before after --out compared.html
+  faultshop report runs/monday/history/01-base.history --out base.html`,
+		Args: func(_ *cobra.Command, args []string) error {
+			if len(args) == 0 {
+				return errors.New("report takes one or more folders that `faultshop run --out DIR` saved")
+			}
+			return nil
+		},
+	}
+	out := cmd.Flags().String("out", saved.ReportFile, "the file to write")
+	force := cmd.Flags().Bool("force", false, "replace that file if it is there")
+	cmd.RunE = func(cmd *cobra.Command, paths []string) error {
+		if err := output.CheckFree(*out); err != nil && !*force {
+			return fmt.Errorf("%w; name another with --out, or add --force", err)
+		}
+		var columns []report.Column
+		for _, path := range paths {
+			for h, err := range saved.Histories(path) {
+				if err := errors.Join(err, cmd.Context().Err()); err != nil {
+					return err
+				}
+				column := report.Of(check.Judge(h))
+				if len(paths) > 1 {
+					column.Source = path
+				}
+				columns = append(columns, column)
+				runtime.GC() // so that the next history takes this one's place in memory
+			}
+		}
+		if err := output.Stream(*out, *force, func(w io.Writer) error { return report.Write(w, columns) }); err != nil {
+			return err
+		}
+		fmt.Fprintln(cmd.OutOrStdout(), "Wrote", *out)
+		return nil
+	}
+	return cmd
+}
