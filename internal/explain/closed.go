@@ -27,6 +27,8 @@ func (w watch) neverOpened() Note {
 		return Note{Text: "is switched off, so nothing stops calls that fail or are slow.", Quiet: !w.faulted(w.dependency)}
 	case b == nil:
 		return Note{Text: opening + "it was switched off.", Quiet: !w.faulted(w.dependency)}
+	case b.OpenFor == 0 && b.Config(instant(0)).Quirks.NeedsOpenFor:
+		return Note{Text: opening + "its rule has no open_for, and Sentinel ignores such a rule."}
 	case !sure:
 		return Note{Text: opening + "the history does not show how each of its calls ended, so it cannot say why."}
 	case len(calls) == 0:
