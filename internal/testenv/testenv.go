@@ -62,7 +62,11 @@ func (r Requirement) Status() (required bool, err error) {
 
 func onPath(programs ...string) error {
 	for _, program := range programs {
-		if _, err := exec.LookPath(program); err != nil {
+		_, err := exec.LookPath(program)
+		if err != nil {
+			_, err = exec.LookPath("/usr/sbin/" + program) // nginx's place, which Debian leaves out of a user's PATH
+		}
+		if err != nil {
 			return fmt.Errorf("%s is not on PATH; install it with: sudo apt-get install %[1]s", program)
 		}
 	}
