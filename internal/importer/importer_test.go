@@ -95,6 +95,13 @@ func TestEachFindingIsDemonstrated(t *testing.T) {
 	}
 }
 
+func TestRulesOnOneLineStayApart(t *testing.T) {
+	_, variants := imported(t, lint.Options{}, "a.json", `[{"resource": "x", "grade": 0, "count": 300, "timeWindow": 9}, {"resource": "x", "grade": 1, "count": 0.4, "timeWindow": 9}]`)
+	if b := variants[0].Rules.Product.Inventory.Breaker; b.SlowCall.Milliseconds() != 300 || b.ErrorRatio != 0.4 {
+		t.Errorf("the breaker is %+v, want both thresholds", b)
+	}
+}
+
 func TestWhatDoesNotFitIsListed(t *testing.T) {
 	result, variants := imported(t, lint.Options{}, "a.json", `[
 		{"resource": "a\nduration: 1h\u2028#", "count": 1000}, {"resource": "b", "count": 10},

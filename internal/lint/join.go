@@ -2,7 +2,6 @@ package lint
 
 import (
 	"slices"
-	"strings"
 
 	"github.com/faultshop/faultshop/internal/lint/model"
 )
@@ -11,33 +10,26 @@ import (
 // which that is, and returns the chains of guards that requests meet.
 func join(config *model.Config) []model.Route {
 	chains := slices.Clone(config.Routes)
-	var outer [model.Service][]int
 	covered := make([]bool, len(chains)) // by the chains that go on from it
+	outer := signposts{}
 	for layer := model.Edge; layer <= model.Service; layer++ {
+		this := signposts{}
 		for i, route := range config.Routes {
 			if route.Layer != layer || route.Whole {
 				continue
 			}
-			if layer < model.Service && route.Forwards != "" {
-				outer[layer] = append(outer[layer], i)
-			}
-			candidates := outer[model.Edge]
-			if layer == model.Service && len(outer[model.Gateway]) > 0 {
-				candidates = outer[model.Gateway]
-			}
-			if layer == model.Edge || len(candidates) == 0 {
-				continue
-			}
-			j := leadingTo(route, config.Routes, candidates)
-			if j < 0 && len(route.Guards) > 0 {
-				config.Note(route.Guards[0].Place, "which route leads to %s is unknown, so it is judged without the layers before it", route.Name)
-			} else if j >= 0 {
-				chains[i].Guards = slices.Concat(chains[j].Guards, route.Guards)
-				chains[i].Aside = isAside(route, chains[j])
+			this.add(i, route)
+			if j, ok := outer.leadingTo(route); ok {
+				chains[i].Guards, chains[i].Aside = slices.Concat(chains[j].Guards, route.Guards), isAside(route, chains[j])
 				// One path of a service behind a catch-all leaves the rest of the service, which no file lists.
 				onePath := layer == model.Service && route.Path != "" && chains[j].Layer == model.Edge && chains[j].Forwards == "/"
 				covered[j] = covered[j] || !onePath && !chains[i].Aside
+			} else if len(outer) > 0 && len(route.Guards) > 0 {
+				config.Note(route.Guards[0].Place, "which route leads to %s is unknown, so it is judged without the layers before it", route.Name)
 			}
+		}
+		if len(this) > 0 {
+			outer = this
 		}
 	}
 	var whole []model.Route
@@ -55,34 +47,39 @@ func isAside(route, outer model.Route) bool {
 		(len(route.Of(model.RateLimit)) == 0 || len(route.Of(model.Breaker)) > 0)
 }
 
-// leadingTo returns the candidate that has a route's name, or else the longest
-// path that leads to it, or else is the only one. It returns -1 if in doubt.
-func leadingTo(route model.Route, routes []model.Route, candidates []int) int {
-	best, bestScore := -1, 0
-	for _, i := range candidates {
-		outer, score := routes[i], 0
-		switch {
-		case outer.Variant != "" && outer.Variant != route.Variant:
-			continue
-		case outer.Name == route.Name:
-			score = 1 << 20
-		case route.Path == "":
-			score = 2
-		case strings.HasPrefix(route.Path+"/", outer.Forwards):
-			score = 2 * len(outer.Forwards)
-		case outer.Path != "" && strings.HasPrefix(route.Path+"/", outer.Path):
-			score = 2 * len(outer.Path)
-		default:
-			continue
-		}
-		if outer.Variant != "" {
-			score++ // a profile's own version of the route
-		}
-		if score > bestScore {
-			best, bestScore = i, score
-		} else if score == bestScore {
-			best = -1
+// signposts lists a layer's routes by what they lead to.
+type signposts map[signpost][]int
+
+// A signpost has a name or a path, or neither to stand for anything.
+type signpost struct{ variant, name, path string }
+
+func (s signposts) add(i int, route model.Route) {
+	if route.Forwards == "" {
+		return
+	}
+	v := route.Variant
+	for _, post := range slices.Compact([]signpost{{v, route.Name, ""}, {v, "", route.Forwards}, {v, "", route.Path}, {v, "", ""}}) {
+		s[post] = append(s[post], i)
+	}
+}
+
+// leadingTo returns the route that has the same name, or else the longest path
+// that leads there, or else is the only one. It reports false if in doubt.
+func (s signposts) leadingTo(route model.Route) (int, bool) {
+	posts := []signpost{{name: route.Name}}
+	if route.Path == "" {
+		posts = append(posts, signpost{})
+	} else {
+		for path := route.Path + "/"; path != ""; path = path[:len(path)-1] {
+			posts = append(posts, signpost{path: path})
 		}
 	}
-	return best
+	for _, post := range posts {
+		for _, post.variant = range []string{route.Variant, ""} {
+			if found := s[post]; len(found) > 0 {
+				return found[0], len(found) == 1
+			}
+		}
+	}
+	return 0, false
 }

@@ -93,7 +93,7 @@ func Check(files []model.File, options Options) (Report, error) {
 			l.Note(file.At(1), "no limit, breaker, retry or timeout was found in this file")
 		}
 	}
-	report.Unknown = distinct(l.Unknown, func(u model.Unknown) model.Unknown { return u })
+	report.Unknown = model.Distinct(l.Unknown, func(u model.Unknown) model.Unknown { return u })
 	slices.SortStableFunc(report.Unknown, func(a, b model.Unknown) int { return compare(a.Place, b.Place) })
 	return report, nil
 }
@@ -126,7 +126,7 @@ func (l *linter) findings() []model.Finding {
 			variants[k] = append(variants[k], f.Guard.Variant)
 		}
 	}
-	all := distinct(l.Findings, key)
+	all := model.Distinct(l.Findings, key)
 	for i, f := range all {
 		if names := variants[key(f)]; !slices.Contains(names, "") {
 			all[i].Variants = names
@@ -142,18 +142,7 @@ func (l *linter) guards() []*model.Guard {
 	for _, route := range l.Routes {
 		all = append(all, route.Guards...)
 	}
-	return distinct(all, func(g *model.Guard) string { return fmt.Sprint(g.ID(), g.Settings) })
-}
-
-// distinct returns the first item with each key. It never returns nil, which JSON would write as null.
-func distinct[T any, K comparable](items []T, key func(T) K) []T {
-	seen, first := map[K]bool{}, []T{}
-	for _, item := range items {
-		if k := key(item); !seen[k] {
-			seen[k], first = true, append(first, item)
-		}
-	}
-	return first
+	return model.Distinct(all, (*model.Guard).Describe)
 }
 
 func compare(a, b model.Place) int { return cmp.Or(cmp.Compare(a.File, b.File), a.Line-b.Line) }

@@ -133,6 +133,8 @@ func TestFindings(t *testing.T) {
 		{name: "dashboard's nested rule", file: "a.json", text: `[{"app": "a", "rule": {"resource": "x", "paramIdx": 0, "count": 50}}]`, options: lint.Options{Capacity: 10}, want: "limit-above-capacity@a.json:1"},
 		{name: "different dimensions", file: "a.json", text: `[{"resource": "x", "count": 100, "strategy": 0}, {"resource": "x", "paramIdx": 0, "count": 5}]`},
 		{name: "no timeWindow", file: "a.json", text: `[{"resource": "x", "grade": 1, "count": 0.5}]`, want: "rule-ignored@a.json:1", fix: `"timeWindow": 10`},
+		{name: "whole numbers with a point", file: "a.json", text: `[{"resource": "x", "grade": 2.0, "count": 5.0}]`, want: "rule-ignored@a.json:1"},
+		{name: "Go's letter case", file: "a.json", text: `[{"Resource": "x", "MetricType": 0, "Threshold": 100}]`},
 		{name: "percent for a ratio", file: "a.json", text: "[{\"resource\": \"x\", \"grade\": 1, \"timeWindow\": 5,\n\"count\": 40,},]", want: "rule-ignored@a.json:2", fix: `"count": 0.4`},
 		{name: "error ratio of 1", file: "a.json", text: `[` + slow + `, {"resource": "x", "grade": 1, "count": 1, "timeWindow": 5}]`, want: "breaker-never-opens@a.json:1", fix: `"count": 0.5`},
 		{name: "ratio of 1 in Go", file: "a.json", text: `[` + slow + `, {"resource": "x", "strategy": 1, "threshold": 1, "retryTimeoutMs": 5, "statIntervalMs": 1000}]`},
@@ -156,6 +158,8 @@ func TestFindings(t *testing.T) {
 		{name: "duration as a map", file: "a.yml", text: "resilience4j.retry.instances.x.waitDuration:\n  seconds: 3", want: "unknown-key@a.yml:2", fix: "waitDuration: 3s"},
 		{name: "key twice", file: "a.yml", text: "spring: {a: 1}\nspring: {b: 1}", want: "duplicate-key@a.yml:2"},
 		{name: "only in a profile", file: "a.properties", text: watched + "#---\nspring.config.activate.on-profile=prod\n" + breaker + "slowCallDurationThreshold=1m", want: "breaker-blind-to-slow-calls@a.properties:5"},
+		{name: "Maven's tokens", file: "a.yml", text: "version: @project.version@\n" + breaker + "slidingWindowSize: @size@"},
+		{name: "a profile changes one value", file: "a.properties", text: "resilience4j.ratelimiter.instances.x.limitRefreshPeriod=1s\n#---\nspring.profiles=big\nresilience4j.ratelimiter.instances.x.limitForPeriod=900", options: lint.Options{Capacity: 100}, want: "limit-above-capacity@a.properties:4"},
 		{name: "placeholder with no value", file: "a.properties", text: breaker + "slowCallDurationThreshold=${SLOW}"},
 
 		{name: "no fallbackUri", file: "a.yml", text: filters + "  - CircuitBreaker=b", want: "breaker-without-fallback@a.yml:5", fix: "fallbackUri: forward:/fallback"},
@@ -165,6 +169,8 @@ func TestFindings(t *testing.T) {
 		{name: "status by name", file: "a.yml", text: limiter + "      redis-rate-limiter.burstCapacity: 20\n      statusCode: SERVICE_UNAVAILABLE", want: "reject-status-not-429@a.yml:9"},
 		{name: "POST retried", file: "a.yml", text: filters + "  - Retry=3,BAD_GATEWAY,POST", want: "retry-repeats-writes@a.yml:5"},
 		{name: "POST that never connected", file: "a.yml", text: filters + "  - {name: Retry, args: {methods: POST, series: , exceptions: java.net.ConnectException}}"},
+
+		{name: "routes as properties", file: "a.properties", text: "spring.cloud.gateway.server.webflux.routes[0].filters[0].name=Retry\nspring.cloud.gateway.server.webflux.routes[0].filters[0].args.methods[0]=POST", want: "retry-repeats-writes@a.properties:2", fix: "routes[0].filters[0].args.methods=GET"},
 
 		{name: "retries at two layers", file: "r.yaml", text: "gateway: {retry: on}\nproduct: {price: {retry: {inside_breaker: on}}}", want: "stacked-retries@r.yaml:1", fix: "gateway: {retry: off}"},
 		{name: "outer timeout shorter", file: "r.yaml", text: "nginx:\n  timeout: 1s", want: strings.TrimSpace(strings.Repeat("timeouts-out-of-order@r.yaml:2 ", 3)), fix: "timeout: 4s"},
@@ -226,7 +232,7 @@ func TestWhatFilesCannotShowIsUnknown(t *testing.T) {
 		"no file here matches":         files("a.conf", "include /etc/nginx/nginx.conf;"),
 		"system rule is not judged":    files("a.json", `[{"highestCpuUsage": 0.8}]`),
 		"hystrix is not read":          files("a.yml", "hystrix.command.default.x: 1"),
-		"no limit, breaker, retry":     files("a.yml", "kind: ConfigMap"),
+		"no limit, breaker, retry":     files("a.yml", "kind: ConfigMap", "a.json", "[]"),
 	} {
 		report := check(t, lint.Options{}, files)
 		if len(report.Findings) > 0 || !slices.ContainsFunc(report.Unknown, func(u model.Unknown) bool { return strings.Contains(u.Message, want) }) {
@@ -254,6 +260,9 @@ func TestBadInputNamesItsLine(t *testing.T) {
 		"guards on one route":                      files("a.json", "["+strings.Repeat(slow+",", lint.MaxGuards+1)+"]"),
 		`a.properties:3: waitDurationInOpenState:`: files("a.properties", "a=b\\\n  c\n"+breaker+"waitDurationInOpenState=1.5s"),
 		"a.yml:1: failureRateThreshold":            files("a.yml", breaker+"failureRateThreshold: 0.5"),
+		"a.yml:1: nothing here is for":             files("a.yml", "kind: ConfigMap"),
+		"a.json:1: the file is empty":              files("a.json", "\n"),
+		"line 2 has a tab":                         files("a.yml", "spring:\n\ta: 1"),
 		"round in a circle":                        files("a.yml", "resilience4j.retry.configs: {a: {baseConfig: b}, b: {baseConfig: a}}"),
 		"with aliases expanded":                    files("a.yml", bomb),
 		"r.yaml:2: unknown key":                    files("r.yaml", "nginx:\n  limit_reqq: off"),

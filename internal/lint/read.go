@@ -75,8 +75,7 @@ func read(files []model.File) (*model.Config, error) {
 	var nginxFiles, sentinelFiles, springFiles []model.File
 	for _, file := range files {
 		if strings.TrimSpace(file.Text) == "" {
-			config.Note(file.At(1), "the file is empty")
-			continue
+			return nil, file.At(1).Errorf("the file is empty")
 		}
 		switch syntaxOf(file) {
 		case nginxSyntax:
@@ -84,8 +83,9 @@ func read(files []model.File) (*model.Config, error) {
 		case jsonSyntax:
 			sentinelFiles = append(sentinelFiles, file)
 		case propertiesSyntax:
-			springFiles = append(springFiles, file)
+			springFiles = append(springFiles, spring.BeforeBuild(file))
 		case yamlSyntax:
+			file = spring.BeforeBuild(file)
 			if own, err := readOwn(file, config); err != nil {
 				return nil, err
 			} else if !own {
@@ -96,6 +96,9 @@ func read(files []model.File) (*model.Config, error) {
 	flat := func(file model.File) bool { return syntaxOf(file) == propertiesSyntax }
 	if err := cmp.Or(nginxconf.Read(nginxFiles, config), spring.Read(springFiles, flat, config), sentinel.Read(sentinelFiles, config)); err != nil {
 		return nil, err
+	}
+	if len(config.Routes)+len(config.Findings)+len(config.Unknown)+len(sentinelFiles) == 0 {
+		return nil, files[0].At(1).Errorf("nothing here is for nginx, Sentinel, Resilience4j, Spring Cloud Gateway or faultshop")
 	}
 	return config, nil
 }

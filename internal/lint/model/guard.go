@@ -60,6 +60,8 @@ type Guard struct {
 	Settings []Setting `json:"settings"`
 
 	Layer Layer `json:"-"`
+	// Ordinal tells apart the guards of a file that is all one line.
+	Ordinal int `json:"-"`
 	// Zone names the count that this limit shares with others, if it does.
 	Zone string `json:"-"`
 	// Instances is how many copies count on their own, or 0 if the file does not say.
@@ -98,7 +100,16 @@ func (g *Guard) String() string {
 }
 
 // ID is the same for one guard on every route and in every variant.
-func (g *Guard) ID() string { return fmt.Sprint(g, g.Place, g.Status, g.Per) }
+func (g *Guard) ID() string { return fmt.Sprint(g, g.Place, g.Ordinal, g.Status, g.Per) }
+
+// Describe is the same for two guards only if their settings are too.
+func (g *Guard) Describe() string {
+	text := g.ID()
+	for _, s := range g.Settings {
+		text += " " + s.Key + "=" + s.Value + "@" + s.Place.String()
+	}
+	return text
+}
 
 // AtOnce returns how many simultaneous requests an idle rate limit admits.
 func (g *Guard) AtOnce() float64 {

@@ -107,3 +107,14 @@ func (c *Config) Flag(id string, at Place, fix, format string, args ...any) {
 func (c *Config) Note(at Place, format string, args ...any) {
 	c.Unknown = append(c.Unknown, Unknown{at, fmt.Sprintf(format, args...)})
 }
+
+// Distinct returns the first item with each key. It never returns nil, which JSON would write as null.
+func Distinct[T any, K comparable](items []T, key func(T) K) []T {
+	seen, first := map[K]bool{}, []T{}
+	for _, item := range items {
+		if k := key(item); !seen[k] {
+			seen[k], first = true, append(first, item)
+		}
+	}
+	return first
+}

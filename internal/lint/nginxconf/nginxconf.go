@@ -39,7 +39,7 @@ func Read(files []model.File, config *model.Config) error {
 	}
 	if len(blocks) == 1 {
 		blocks[0] = append(blocks[0], fragments...)
-	} else {
+	} else if len(fragments) > 0 {
 		blocks = append(blocks, fragments)
 	}
 	for _, http := range blocks {

@@ -75,7 +75,8 @@ func (s *scanner) value(depth int) (*value, error) {
 	case string:
 		v.text = token
 	case json.Number:
-		v.text = token.String()
+		n, _ := token.Float64()
+		v.text = strconv.FormatFloat(n, 'f', -1, 64) // so that 1.0 is 1
 	case bool:
 		v.text = strconv.FormatBool(token)
 	case json.Delim:

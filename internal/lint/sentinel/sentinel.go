@@ -28,7 +28,7 @@ const common = "id resource limitApp regex app ip port gmtCreate gmtModified"
 
 // shapes is in the order of trial. The last has no marks, and takes what is left.
 var shapes = []shape{
-	{name: "system", marks: "highestSystemLoad highestCpuUsage avgRt maxThread qps triggerCount"},
+	{name: "system", marks: "highestSystemLoad highestCpuUsage avgRt maxThread qps triggerCount adaptiveStrategy"},
 	{name: "API group", marks: "apiName predicateItems"},
 	{"circuit breaker", model.SentinelGo, "retryTimeoutMs maxAllowedRtMs probeNum statSlidingWindowBucketCount",
 		"strategy threshold minRequestAmount statIntervalMs", readGoBreaker},
@@ -139,7 +139,7 @@ func readList(list *value, config *model.Config) (guards []*model.Guard, err err
 			neighbours = s
 		}
 	}
-	for _, v := range list.items {
+	for i, v := range list.items {
 		if nested := v.get("rule"); nested != nil {
 			v = nested
 		}
@@ -152,7 +152,7 @@ func readList(list *value, config *model.Config) (guards []*model.Guard, err err
 			continue
 		}
 		checkFields(v, s, config)
-		r := readRule(v, s, config)
+		r := readRule(v, i, s, config)
 		if r.err != nil {
 			return nil, r.err
 		}
@@ -164,7 +164,7 @@ func readList(list *value, config *model.Config) (guards []*model.Guard, err err
 			continue
 		}
 		// The finding carries the guard that the rule would be, so that its absence can be demonstrated.
-		if mended := readRule(&value{Place: v.Place, items: append(slices.Clip(v.items), r.mend)}, s, new(model.Config)); mended.mend == nil {
+		if mended := readRule(&value{Place: v.Place, items: append(slices.Clip(v.items), r.mend)}, i, s, new(model.Config)); mended.mend == nil {
 			finding := &config.Findings[len(config.Findings)-1]
 			finding.Guard, mended.guard.Removed = mended.guard, true
 			finding.Repair = func(v *model.Values) { v.Removed = false }
@@ -173,8 +173,9 @@ func readList(list *value, config *model.Config) (guards []*model.Guard, err err
 	return guards, nil
 }
 
-func readRule(v *value, s shape, config *model.Config) *rule {
-	r := &rule{value: v, config: config, guard: &model.Guard{Source: s.source, Name: v.get("resource").String(), Place: v.Place, Layer: model.Service}}
+func readRule(v *value, ordinal int, s shape, config *model.Config) *rule {
+	g := &model.Guard{Source: s.source, Name: v.get("resource").String(), Place: v.Place, Ordinal: ordinal, Layer: model.Service}
+	r := &rule{value: v, config: config, guard: g}
 	r.require(strings.TrimSpace(r.guard.Name) != "", "resource", "a name", `"getProduct"`)
 	s.read(r)
 	return r
@@ -184,6 +185,9 @@ func checkFields(v *value, s shape, config *model.Config) {
 	valid := strings.Fields(common + " " + s.marks + " " + s.fields)
 	lines := map[string]int{}
 	for _, field := range v.items {
+		if i := slices.IndexFunc(valid, func(key string) bool { return strings.EqualFold(key, field.key) }); i >= 0 && s.source == model.SentinelGo {
+			field.key = valid[i] // Go's decoder ignores letter case
+		}
 		if slices.Contains(valid, field.key) {
 			if first, twice := lines[field.key]; twice {
 				config.Flag(model.DuplicateKey, field.Place, "remove one of them", "%s is also on line %d, and only the last counts", field.key, first)

@@ -7,6 +7,7 @@ package spring
 
 import (
 	"cmp"
+	"fmt"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -56,6 +57,15 @@ func Read(files []model.File, flat func(model.File) bool, config *model.Config) 
 	return nil
 }
 
+var buildToken = regexp.MustCompile(`([:=-][ \t]*)@([\w.-]+)@`)
+
+// BeforeBuild returns a file with each @name@ that Maven fills in, which is not
+// valid YAML, turned into a placeholder.
+func BeforeBuild(file model.File) model.File {
+	file.Text = buildToken.ReplaceAllString(file.Text, "$1$${$2}")
+	return file
+}
+
 var standardName = regexp.MustCompile(`^(?:application|bootstrap)(?:-(.+))?\.\w+$`)
 
 // join adds a file to the application it belongs to. The application*.yml of
@@ -103,6 +113,7 @@ func (a *application) read(config *model.Config) error {
 		active = []string{"default"}
 	}
 	base.root = a.under(active)
+	first := len(config.Routes)
 	err := base.read()
 	seen := slices.Clone(active)
 	for _, d := range a.documents {
@@ -117,7 +128,17 @@ func (a *application) read(config *model.Config) error {
 			err = (&reader{config: config, root: a.under([]string{profile}), variant: "profile " + profile}).read()
 		}
 	}
+	// A route that a profile leaves as it was is the same route.
+	config.Routes = append(config.Routes[:first], model.Distinct(config.Routes[first:], describe)...)
 	return err
+}
+
+func describe(route model.Route) string {
+	text := fmt.Sprint(route.Name, route.Layer, route.Path, route.Forwards)
+	for _, g := range route.Guards {
+		text += fmt.Sprint(g.Describe(), g.Retry.InsideBreaker)
+	}
+	return text
 }
 
 // under returns the properties in force with some profiles active. Of a profile
