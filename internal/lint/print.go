@@ -18,7 +18,7 @@ func (r Report) Print(p terminal.Printer, values bool) {
 	if len(r.Unknown) > 0 {
 		p.Linef("%s", p.Paint(terminal.Bold, "What the files cannot show"))
 		for _, u := range r.Unknown {
-			p.Linef("  %s", terminal.Plain(u.Place.String()+": "+u.Message))
+			p.Linef("  %s", terminal.Plain(fmt.Sprintf("%s: %s", u.Place, u.Message)))
 		}
 		p.Linef("")
 	}
@@ -34,7 +34,7 @@ func printGuard(p terminal.Printer, g *model.Guard) {
 	for _, s := range g.Settings {
 		origin := s.From
 		if s.Line > 0 {
-			origin = s.Place.String() + in(s.From)
+			origin = fmt.Sprintf("%s%s", s.Place, in(s.From))
 		}
 		rows = append(rows, []string{terminal.Plain(s.Key), fmt.Sprintf("%.60s", terminal.Plain(s.Value)), p.Paint(terminal.Faint, terminal.Plain(origin))})
 	}
@@ -47,7 +47,7 @@ func printFinding(p terminal.Printer, f model.Finding) {
 	if f.Severity == model.Error {
 		style = terminal.Bad
 	}
-	p.Linef("%s: %s %s%s", terminal.Plain(f.Place.String()), p.Paint(style, f.Severity), p.Paint(terminal.Bold, f.ID), in(terminal.Plain(strings.Join(f.Variants, ", "))))
+	p.Linef("%s: %s %s%s", terminal.Plain(fmt.Sprint(f.Place)), p.Paint(style, f.Severity), p.Paint(terminal.Bold, f.ID), in(terminal.Plain(strings.Join(f.Variants, ", "))))
 	p.Linef("  %s", terminal.Plain(f.Message))
 	label := "fix:"
 	for line := range strings.SplitSeq(f.Fix, "\n") {

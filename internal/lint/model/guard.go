@@ -104,11 +104,11 @@ func (g *Guard) ID() string { return fmt.Sprint(g, g.Place, g.Ordinal, g.Status,
 
 // Describe is the same for two guards only if their settings are too.
 func (g *Guard) Describe() string {
-	text := g.ID()
+	parts := []any{g.ID()}
 	for _, s := range g.Settings {
-		text += " " + s.Key + "=" + s.Value + "@" + s.Place.String()
+		parts = append(parts, s.Key, s.Value, s.Place)
 	}
-	return text
+	return fmt.Sprintln(parts...)
 }
 
 // AtOnce returns how many simultaneous requests an idle rate limit admits.

@@ -66,7 +66,7 @@ func (p *parser) block(parent *directive, depth int) (all []*directive, err erro
 		case text == "", text == "}" && parent != nil:
 			return all, nil
 		case text[0] == '#' || strings.TrimSpace(text) == "":
-		case d == nil && strings.Contains(";{}", text):
+		case d == nil && (text == ";" || text == "{" || text == "}"):
 			return nil, at.Errorf("unexpected %s", text)
 		case text == "{":
 			if err := p.open(d, depth+1); err != nil {

@@ -134,11 +134,11 @@ func (a *application) read(config *model.Config) error {
 }
 
 func describe(route model.Route) string {
-	text := fmt.Sprint(route.Name, route.Layer, route.Path, route.Forwards)
+	parts := []any{route.Name, route.Layer, route.Path, route.Forwards}
 	for _, g := range route.Guards {
-		text += fmt.Sprint(g.Describe(), g.Retry.InsideBreaker)
+		parts = append(parts, g.Describe(), g.Retry.InsideBreaker)
 	}
-	return text
+	return fmt.Sprintln(parts...)
 }
 
 // under returns the properties in force with some profiles active. Of a profile
