@@ -3,9 +3,7 @@ package main
 import (
 	"errors"
 	"fmt"
-	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -33,8 +31,11 @@ damage that lint predicts, and the variant "fixed" has lint's fixes.`,
 	}
 	lint := takeConfigs(cmd)
 	out := cmd.Flags().String("out", "", "the scenario file to write")
-	force := cmd.Flags().Bool("force", false, "overwrite that file if it exists")
+	force := cmd.Flags().Bool("force", false, "replace that file if it exists")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		if *out == "" {
+			return errors.New("name the scenario to write, as in --out mine.yaml")
+		}
 		if err := checkOut(*out, *force, args); err != nil {
 			return err
 		}
@@ -56,23 +57,6 @@ damage that lint predicts, and the variant "fixed" has lint's fixes.`,
 		return nil
 	}
 	return cmd
-}
-
-// checkOut refuses to write over a file unasked, and over an input even if asked.
-func checkOut(out string, force bool, inputs []string) error {
-	existing, err := os.Stat(out)
-	switch {
-	case out == "":
-		return errors.New("name the scenario to write, as in --out mine.yaml")
-	case err == nil && slices.ContainsFunc(inputs, func(name string) bool {
-		input, err := os.Stat(name)
-		return err == nil && os.SameFile(input, existing)
-	}):
-		return fmt.Errorf("%s is one of the inputs, and was left as it is", out)
-	case !force && output.CheckFree(out) != nil:
-		return fmt.Errorf("%w; --force overwrites it", output.CheckFree(out))
-	}
-	return nil
 }
 
 func printImport(p terminal.Printer, r importer.Result, out string) {

@@ -57,7 +57,7 @@ scaled down to run in seconds. The scenario keeps no address, path, token or que
 		if cmd.Flags().Changed("scale") && !(f.Scale >= 1e-6 && f.Scale <= 1e6) {
 			return errors.New("--scale must be from 0.000001 to 1000000, as in --scale 0.1")
 		}
-		if err := errors.Join(f.checkOut(), f.parse()); err != nil {
+		if err := errors.Join(checkOut(f.out, f.force, append([]string{f.Metrics}, f.Logs...)), f.parse()); err != nil {
 			return err
 		}
 		found, err := incident.Study(cmd.Context(), f.Sources)
@@ -77,14 +77,15 @@ scaled down to run in seconds. The scenario keeps no address, path, token or que
 	return cmd
 }
 
-func (f *incidentFlags) checkOut() error {
-	out, err := os.Stat(f.out)
-	for _, name := range append([]string{f.Metrics}, f.Logs...) {
+// checkOut refuses to write over a file unasked, and over an input even if asked.
+func checkOut(path string, force bool, inputs []string) error {
+	out, err := os.Stat(path)
+	for _, name := range inputs {
 		if source, sourceErr := os.Stat(name); err == nil && sourceErr == nil && os.SameFile(out, source) {
-			return fmt.Errorf("--out %s is one of the files to be read", f.out)
+			return fmt.Errorf("--out %s is one of the files to be read", path)
 		}
 	}
-	if err := output.CheckFree(f.out); err != nil && !f.force {
+	if err := output.CheckFree(path); err != nil && !force {
 		return fmt.Errorf("%w; --force replaces it", err)
 	}
 	return nil

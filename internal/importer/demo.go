@@ -88,7 +88,7 @@ func (d *demo) fits() bool {
 	d.settle, d.rest = wholeSeconds(d.settle), wholeSeconds(d.rest)
 	d.watch = wholeSeconds(max(d.watch, 5*time.Second, timeFor(2*check.MinRequests, d.load.Rate)))
 	length := d.settle + d.watch + d.rest
-	return length <= maxLength && float64(d.load.Rate)*(d.settle+d.watch).Seconds() <= maxRequests
+	return length <= maxLength && float64(d.load.Rate)*(d.settle+d.watch).Seconds() <= maxRequests && d.load.Rate <= 5*maxRate
 }
 
 func wholeSeconds(d time.Duration) time.Duration { return (d + time.Second - 1).Truncate(time.Second) }

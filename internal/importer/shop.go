@@ -61,10 +61,8 @@ func mapOntoShop(report lint.Report) *shop {
 	for _, chain := range chains {
 		s.place(chain, reasons)
 	}
+	s.scale = s.chooseScale()
 	for _, p := range s.placed {
-		if p.Kind == model.RateLimit && !limitsNothing(p.Values) {
-			s.scale = max(s.scale, roundUp(s.Admits(p.Guard)/maxRate))
-		}
 		s.mapped = append(s.mapped, fmt.Sprintf("%s <- %s (%s)", p.slot, p.Guard, p.Place))
 		if p.Removed {
 			s.mapped[len(s.mapped)-1] += ", once fixed"
@@ -89,9 +87,20 @@ func (s *shop) interest(chain model.Route) int {
 	return 1000*len(kinds) + len(chain.Guards)
 }
 
-// limitsNothing reports whether a limit is Resilience4j's with its period left at half a microsecond.
-func limitsNothing(v model.Values) bool {
-	return v.Limit.Window > 0 && v.Limit.Window.Milliseconds() == 0
+// chooseScale brings the limit that decides down to maxRate. Looser ones may
+// stay somewhat higher, since refusals cost little to simulate.
+func (s *shop) chooseScale() float64 {
+	highest, deciding := 0.0, math.Inf(1)
+	for _, p := range s.placed {
+		rate := s.Admits(p.Guard)
+		if p.LimitsNothing() {
+			rate *= p.Limit.Window.Seconds() // what it admits once its period is a second
+		}
+		if highest = max(highest, rate); p.Kind == model.RateLimit && p.Per == model.Total {
+			deciding = min(deciding, rate)
+		}
+	}
+	return roundUp(max(min(deciding, highest), highest/2.5) / maxRate)
 }
 
 // roundUp returns the first of 1, 2, 5, 10, 20 and so on that is at least n.
@@ -224,7 +233,7 @@ func (s *shop) values(p placed, fixed bool) model.Values {
 			f.Repair(&v)
 		}
 	}
-	if p.Kind != model.RateLimit || limitsNothing(v) {
+	if p.Kind != model.RateLimit || v.LimitsNothing() {
 		return v
 	}
 	factor := float64(s.Copies(p.Guard))

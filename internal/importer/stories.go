@@ -30,6 +30,9 @@ func (s *shop) demonstrate(id string, p placed) *demo {
 		capacity := rules.Rate(s.capacity())
 		d := s.flood(p, min(v.Limit.Rate, 1.5*capacity), 8*time.Second)
 		d.story = fmt.Sprintf("The service holds %s, and gets more. The limit lets it all in, and the queue grows.", capacity)
+		if r := s.rules(false); min(r.Nginx.Timeout, cmp.Or(r.Gateway.Timeout, time.Hour)) < 5*time.Second {
+			return d.showing("failed: %s", "%", 1) // a timeout turns the wait into errors
+		}
 		return d.showing("p50: %s", "s", 1)
 	case lint.StackedLimits:
 		d := s.flood(p, min(v.Limit.Rate, 3*s.tightest(v.Per)), 5*time.Second)
@@ -78,18 +81,19 @@ func (s *shop) demonstrate(id string, p placed) *demo {
 
 // exercise returns what puts a guard to work. Its damage is that of the guard's absence.
 func (s *shop) exercise(p placed) *demo {
-	switch v := s.values(p, true); {
+	switch v := s.values(p, p.LimitsNothing()); {
 	case p.Kind == model.RateLimit:
-		d := s.flood(p, 3*v.Limit.Rate, min(timeFor(float64(v.Limit.Burst), 2*v.Limit.Rate), maxLength)+v.Limit.Window)
-		d.story = "Requests come at three times the limit."
+		excess := min(2*v.Limit.Rate, maxRate)
+		d := s.flood(p, v.Limit.Rate+excess, min(timeFor(float64(v.Limit.Burst), excess), maxLength)+v.Limit.Window)
+		d.story = fmt.Sprintf("Requests come faster than the limit of %s.", v.Limit.Rate)
 		if p.dependency >= 0 {
 			return d.showing("calls: {"+target(p)+": %s}", "/s", 1)
 		}
 		return d.showing("served: %s", "/s", 1)
 	case p.Kind == model.Concurrency:
 		d := s.slow(placed{p.Guard, p.slot, max(p.dependency, 0)}, time.Second)
-		d.load, d.settle = s.flood(p, rules.Rate(3*v.Concurrency), 0).load, 2*time.Second
-		d.story += " Three times the limit would be in progress."
+		d.load, d.settle = s.flood(p, rules.Rate(2*v.Concurrency), 0).load, 2*time.Second
+		d.story += " Twice the limit would be in progress."
 		return d.showing("fresh: %s", "/s", 1)
 	case p.Kind == model.Breaker && v.Breaker.ErrorRatio == 0 && v.Breaker.ErrorCount == 0:
 		return s.slow(p, max(2*v.Breaker.SlowCall, time.Second)).showing("calls: {"+target(p)+": %s}", "/page", 1)
@@ -104,7 +108,7 @@ func (d *demo) showing(metric, unit string, damage float64) *demo {
 
 // flood sends a rate at a limit: from one client, if the limit is on each.
 func (s *shop) flood(p placed, rate rules.Rate, settle time.Duration) *demo {
-	d := &demo{load: traffic(min(rate, 5*maxRate)), settle: settle, rest: 5 * time.Second}
+	d := &demo{load: traffic(rate), settle: settle, rest: 5 * time.Second}
 	if p.Per != model.Total {
 		d.load.Users = 1
 	}
@@ -140,7 +144,7 @@ func (s *shop) troubled(p placed, fault scenario.Step) *demo {
 	if b.Window.Time > 0 {
 		rate = max(rate, min(maxRate, rules.Rate(2*float64(max(b.MinCalls, b.ErrorCount))/b.Window.Time.Seconds())))
 	}
-	d := &demo{load: traffic(min(rate, s.mostAllowed())), fault: fault}
+	d := &demo{load: traffic(min(rate, s.mostAllowed(fault.Latency))), fault: fault}
 	d.settle, d.rest = s.timeToOpen(p, d.load.Rate), b.OpenFor+timeFor(float64(2*b.Probes), s.usual())+slowness
 	return d
 }
@@ -180,18 +184,18 @@ func (s *shop) tightest(per string) rules.Rate {
 	return rate
 }
 
-// mostAllowed returns a rate that no limit refuses, even while calls are slow.
-func (s *shop) mostAllowed() rules.Rate {
+// mostAllowed returns a rate that no limit refuses, even while calls are delayed.
+func (s *shop) mostAllowed(delay time.Duration) rules.Rate {
 	inProgress := s.stack().Product.Workers
 	for _, p := range s.placed {
 		if p.Kind == model.Concurrency && p.Per == model.Total {
 			inProgress = min(inProgress, p.Concurrency)
 		}
 	}
-	return 0.6 * min(s.tightest(model.Total), rules.Rate(float64(inProgress)/slowness.Seconds()))
+	return min(0.6*s.tightest(model.Total), 0.9*rules.Rate(float64(inProgress)/(delay+productTime+inventoryTime).Seconds()))
 }
 
-func (s *shop) usual() rules.Rate { return min(10, s.mostAllowed()) }
+func (s *shop) usual() rules.Rate { return min(10, s.mostAllowed(0)) }
 
 // capacity returns what the product service holds, to scale, in whole workers' worth.
 func (s *shop) capacity() float64 {

@@ -17,7 +17,7 @@ func (l *linter) limitAboveCapacity() {
 		return
 	}
 	for _, chain := range l.chains {
-		limits := chain.Of(model.RateLimit)
+		limits := slices.DeleteFunc(chain.Of(model.RateLimit), func(g *model.Guard) bool { return g.LimitsNothing() })
 		if slices.ContainsFunc(limits, func(g *model.Guard) bool { return g.Per == model.Total && l.Admits(g) <= l.Capacity }) {
 			continue
 		}

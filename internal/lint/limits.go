@@ -32,7 +32,7 @@ func (l *linter) limitShape(chain model.Route) {
 		rate, window := float64(g.Limit.Rate), g.Limit.Window
 		oneSecond := func(v *model.Values) { v.Limit.Burst = int(math.Ceil(float64(v.Limit.Rate))) }
 		switch {
-		case g.Limit.Dialect == rules.Resilience4j && window < time.Millisecond:
+		case g.LimitsNothing():
 			calls := math.Round(rate * window.Seconds())
 			l.find(model.RuleIgnored, model.Error, g, model.Amount,
 				func(v *model.Values) { v.Limit.Rate, v.Limit.Window = rules.Rate(calls), time.Second },

@@ -70,5 +70,5 @@ func (l *linter) overshadows(tight, loose *model.Guard) bool {
 	const aWhile = 1.0 // seconds
 	spare := l.Admits(loose) - l.Admits(tight)
 	saved := tight.AtOnce()*float64(l.Copies(tight)) - loose.AtOnce()*float64(l.Copies(loose))
-	return tight.Per == loose.Per && l.Admits(tight) > 0 && spare >= 0 && saved <= spare*aWhile
+	return tight.Per == loose.Per && !loose.LimitsNothing() && l.Admits(tight) > 0 && spare >= 0 && saved <= spare*aWhile
 }

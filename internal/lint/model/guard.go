@@ -92,6 +92,12 @@ type Values struct {
 	Timeout  time.Duration
 }
 
+// LimitsNothing reports whether a limit is Resilience4j's with its period left
+// at half a microsecond. That is a finding of its own, and no rate to compare.
+func (v Values) LimitsNothing() bool {
+	return v.Limit.Dialect == rules.Resilience4j && v.Limit.Window < time.Millisecond
+}
+
 func (g *Guard) String() string {
 	if g.Source == Faultshop {
 		return g.Name // a path, which says it all

@@ -1,0 +1,39 @@
+package main
+
+import (
+	"os"
+	"testing"
+
+	. "github.com/onsi/gomega"
+)
+
+const blindBreaker = "resilience4j.circuitbreaker.instances.stock.slidingWindowSize: 20\n"
+
+func TestLintExitCodes(t *testing.T) {
+	g := NewWithT(t)
+	sound := faultshop(t, "lint", "--json", tempFile(t, "rules.yaml", "gateway: {route: {rate: 300/s}}"))
+	g.Expect(sound.Code).To(BeZero())
+	g.Expect(sound.Stdout).To(HavePrefix("{\n  \"findings\": [],"))
+
+	flawed := faultshop(t, "lint", tempFile(t, "application.yml", blindBreaker))
+	g.Expect(flawed.Code).To(BeEquivalentTo(exitFailed))
+	g.Expect(flawed.Stdout).To(ContainSubstring("application.yml:1: warning breaker-blind-to-slow-calls"))
+	g.Expect(flawed.Stdout).To(MatchRegexp(`slowCallDurationThreshold +60s +default`))
+
+	for _, args := range [][]string{{"lint"}, {"lint", "no-such-file"}, {"lint", "--qps", "0", tempFile(t, "a.yml", blindBreaker)}} {
+		g.Expect(faultshop(t, args...).Code).To(BeEquivalentTo(exitBadInput), "%v", args)
+	}
+}
+
+func TestImportWritesAScenarioThatPassesAndKeepsFiles(t *testing.T) {
+	g := NewWithT(t)
+	config, out := tempFile(t, "application.yml", blindBreaker), tempFile(t, "mine.yaml", "precious")
+
+	g.Expect(faultshop(t, "import", config, "--out", out).Stderr).To(ContainSubstring("--force"))
+	g.Expect(os.ReadFile(out)).To(BeEquivalentTo("precious"))
+	g.Expect(faultshop(t, "import", config, "--out", config, "--force").Code).To(BeEquivalentTo(exitBadInput))
+	g.Expect(os.ReadFile(config)).To(BeEquivalentTo(blindBreaker))
+
+	g.Expect(faultshop(t, "import", config, "--out", out, "--force").Stdout).To(ContainSubstring("Demonstrated\n  breaker-blind-to-slow-calls"))
+	g.Expect(faultshop(t, "run", out).Code).To(BeZero())
+}
