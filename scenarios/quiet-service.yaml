@@ -6,6 +6,7 @@ duration: 60s
 rules:
   product:
     inventory:
+      timeout: 1s # so that slow calls count as errors too
       breaker: {dialect: sentinel, error_ratio: 0.5, open_for: 60s} # Sentinel has no default for these two
 
 load:
