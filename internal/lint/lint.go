@@ -76,6 +76,7 @@ func Check(files []model.File, options Options) (Report, error) {
 	l := linter{options, config, join(config)}
 	l.stackedLimits()
 	l.limitAboveCapacity()
+	l.timeoutOrder()
 	for _, chain := range l.chains {
 		l.rejectStatus(chain)
 		l.limitShape(chain)
@@ -85,7 +86,6 @@ func Check(files []model.File, options Options) (Report, error) {
 		l.retryFeedsBreaker(chain)
 		l.stackedRetries(chain)
 		l.retryRepeatsWrites(chain)
-		l.timeoutOrder(chain)
 	}
 	report := Report{Findings: l.findings(), Guards: l.guards(), Chains: l.chains, Options: options}
 	for _, file := range files {

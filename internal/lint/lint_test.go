@@ -89,7 +89,7 @@ func TestLessonsAreFoundAndTheirFixesAreNot(t *testing.T) {
 			t.Errorf("%s: found %q", name, found(report))
 		}
 		for _, f := range report.Findings {
-			if slices.Contains(f.Variants, "fixed") {
+			if strings.Contains(fmt.Sprint(f.Variants), "fixed") {
 				t.Errorf("%s: the fixed variant has %s", name, f.Message)
 			}
 		}
@@ -173,7 +173,9 @@ func TestFindings(t *testing.T) {
 		{name: "routes as properties", file: "a.properties", text: "spring.cloud.gateway.server.webflux.routes[0].filters[0].name=Retry\nspring.cloud.gateway.server.webflux.routes[0].filters[0].args.methods[0]=POST", want: "retry-repeats-writes@a.properties:2", fix: "routes[0].filters[0].args.methods=GET"},
 
 		{name: "retries at two layers", file: "r.yaml", text: "gateway: {retry: on}\nproduct: {price: {retry: {inside_breaker: on}}}", want: "stacked-retries@r.yaml:1", fix: "gateway: {retry: off}"},
-		{name: "outer timeout shorter", file: "r.yaml", text: "nginx:\n  timeout: 1s", want: strings.TrimSpace(strings.Repeat("timeouts-out-of-order@r.yaml:2 ", 3)), fix: "timeout: 4s"},
+		{name: "outer timeout shorter", file: "r.yaml", text: "nginx:\n  timeout: 1s", want: "timeouts-out-of-order@r.yaml:2", fix: "timeout: 4s"},
+		{name: "short timeout to fail over", file: "r.yaml", text: "nginx: {timeout: 1s, retry: on}"},
+		{name: "layers that agree", file: "r.yaml", text: "nginx: {limit_req: {key: global, rate: 100/s, burst: 10}}\ngateway: {route: {rate: 100/s}}"},
 		{name: "global over a route", file: "r.yaml", text: "gateway: {global: {rate: 500/s}, route: {rate: 300/s}}"},
 	} {
 		t.Run(c.name, func(t *testing.T) {

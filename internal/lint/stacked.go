@@ -65,9 +65,13 @@ func (l *linter) stackedLimits() {
 
 // overshadows reports whether tight leaves loose nothing to do. A higher rate
 // with a smaller burst is sound if it holds clients back for a while, as in
-// 10 a second and 100 a minute.
+// 10 a second and 100 a minute. So are two layers that about agree: one sheds
+// early, and the other stands behind it.
 func (l *linter) overshadows(tight, loose *model.Guard) bool {
-	const aWhile = 1.0 // seconds
+	const aWhile, about = 1.0, 1.25 // seconds, and a ratio
+	if tight.Layer != loose.Layer && l.Admits(loose) <= about*l.Admits(tight) {
+		return false
+	}
 	spare := l.Admits(loose) - l.Admits(tight)
 	saved := tight.AtOnce()*float64(l.Copies(tight)) - loose.AtOnce()*float64(l.Copies(loose))
 	return tight.Per == loose.Per && !loose.LimitsNothing() && l.Admits(tight) > 0 && spare >= 0 && saved <= spare*aWhile
