@@ -79,7 +79,7 @@ func (r *Reader) entry(f *fields) (Entry, error) {
 		}
 		r.clock = clock{text, t}
 	}
-	status, err := strconv.Atoi(f[statusField])
+	status, err := strconv.Atoi(strings.TrimSuffix(f[statusField], ".0"))
 	if err != nil || status < 0 || status > 999 {
 		return Entry{}, fmt.Errorf("%.20q is not an HTTP status", f[statusField])
 	}

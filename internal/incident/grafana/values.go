@@ -26,7 +26,7 @@ var (
 	}
 	multiples = map[string]float64{"K": 1e3, "k": 1e3, "M": 1e6, "Mil": 1e6, "Bil": 1e9, "KiB": 1 << 10, "MiB": 1 << 20, "GiB": 1 << 30}
 	// In a name, "s" after a slash is a rate, and [5m] is a range.
-	unitInName = regexp.MustCompile(`(?i)(?:^|[ _(\[,.-])(ns|[µμu]s|microseconds|ms|millis|milliseconds|s|secs?|seconds)(?:$|[ _)\]{,])`)
+	unitInName = regexp.MustCompile(`(?i)(?:^|[ _(（\[,.-])(ns|[µμu]s|microseconds|ms|millis|milliseconds|s|secs?|seconds)(?:$|[ _)）\]{,])`)
 )
 
 // cut parts a cell into its number and its unit.
@@ -82,13 +82,16 @@ func readColumn(name string, index int, rows []row, mark string) Column {
 		case !ok || !readable:
 			c.Err = r.at.Errorf("%.40q in column %.40q is not a number", cell, name)
 		case seen && unit != firstUnit:
-			c.Err = r.at.Errorf("%.40q in column %.40q is not in the unit of the rows before it", cell, name)
+			c.Err = r.at.Errorf("%.40q in column %.40q is not in the unit of the rows before it, %.20q", cell, name, firstUnit)
 		}
 		if c.Err != nil {
 			c.Values = nil
 			return c
 		}
 		c.Values[i], c.Seconds, firstUnit, seen = value*factor, unit == "s", unit, true
+	}
+	if !seen {
+		c.Values, c.Err = nil, rows[0].at.Errorf("column %.40q has no values", name)
 	}
 	return c
 }
