@@ -53,9 +53,9 @@ func Sum(tallies []*Tally) *Tally {
 	return sum
 }
 
-// maxSteps bounds a Survey to about 40 MB: nine hours by the second, or a week
-// by the half minute.
-const maxSteps = 1 << 15
+// maxSteps bounds a Survey to about 20 MB: four hours by the second, or a week
+// by the minute.
+const maxSteps = 1 << 14
 
 // A Survey tallies a log of unknown length. Its step starts at a second, and
 // doubles whenever there are too many. Steps with no requests cost nothing, so

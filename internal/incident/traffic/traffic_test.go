@@ -21,7 +21,7 @@ func TestASurveyStaysSmallAndLosesNothing(t *testing.T) {
 	for i := range week {
 		s.Count(accesslog.Entry{Start: start.Add(time.Duration(i) * time.Second)})
 	}
-	g.Expect(s.Series().Step).To(Equal(32 * time.Second))
+	g.Expect(s.Series().Step).To(Equal(64 * time.Second))
 	g.Expect(Sum(s.Series().Tallies).Requests).To(Equal(week + 2))
 }
 
