@@ -28,10 +28,12 @@ Exits with 0 if all pass, 1 if a check failed, 2 for bad input or set-up, and 3 
 		Example: `  faultshop run slow-inventory
   faultshop run slow-inventory --out first-run
   faultshop run slow-inventory --runtime local --variant base
+  faultshop run slow-inventory --runtime local --product-cmd ./my-service
   faultshop run mine.yaml --seed 7 --json`,
 	}
 	arg, runtimeName, asJSON := takeScenario(cmd), runtimeFlag(cmd), jsonFlag(cmd)
 	out := cmd.Flags().String("out", "", "save the scenario, the history and report.html in this folder")
+	own := takeOwnProduct(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		variants, err := arg.variants(args[0])
 		if err != nil {
@@ -39,6 +41,9 @@ Exits with 0 if all pass, 1 if a check failed, 2 for bad input or set-up, and 3 
 		}
 		runtime, err := choose.Runtime(*runtimeName, in)
 		if err != nil {
+			return err
+		}
+		if runtime, variants, err = own.apply(runtime, variants); err != nil {
 			return err
 		}
 		var folder *saved.Folder

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"net/http"
+	"slices"
 	"time"
 
 	"github.com/faultshop/faultshop/internal/history"
@@ -20,6 +21,11 @@ func unbounded(h *history.History) string {
 	a := &audit{h: h, epochs: epochsOf(h), meters: map[meterKey]*meter{}}
 	gateway, product := arrivalsAt(h, protocol.Gateway), arrivalsAt(h, protocol.Product)
 	a.nginx(gateway)
+	if h.OwnProduct {
+		// A request that reached a dependency had passed the gateway just as surely.
+		a.gateway(gateway, arrivalsAt(h, protocol.Dependencies[:]...))
+		return a.violation
+	}
 	a.gateway(gateway, product)
 	a.product(product)
 	return a.violation
@@ -29,14 +35,14 @@ func unbounded(h *history.History) string {
 // service, or -1. A retried request counts once, which is in the limit's favour.
 type arrivals []int32
 
-func arrivalsAt(h *history.History, role string) arrivals {
+func arrivalsAt(h *history.History, roles ...string) arrivals {
 	first := make(arrivals, len(h.Requests))
 	for i := range first {
 		first[i] = -1
 	}
 	isRole := make([]bool, len(h.Nodes))
 	for i, node := range h.Nodes {
-		isRole[i] = node.Role == role
+		isRole[i] = slices.Contains(roles, node.Role)
 	}
 	for i, v := range h.Visits {
 		if isRole[v.Node] && v.Request != history.Outside && first[v.Request] < 0 {

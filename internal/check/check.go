@@ -19,6 +19,8 @@ const (
 	Pass         Verdict = "pass"
 	Fail         Verdict = "fail"
 	Inconclusive Verdict = "inconclusive"
+	// NotApplicable is only for a check, which then counts neither way.
+	NotApplicable Verdict = "not_applicable"
 )
 
 // And returns the verdict on two runs together. One that failed outweighs one that says nothing.
@@ -85,6 +87,7 @@ func Judge(h *history.History) Run {
 		run.Results = append(run.Results, Evaluate(h, c)...)
 	}
 	run.Results = append(run.Results, Invariants(h, h.Scenario.Violates)...)
+	run.qualify()
 	for _, r := range run.Results {
 		doubt := fmt.Sprintf("the window %s holds %s", r.During, r.Observed)
 		if r.Verdict == Inconclusive && !slices.Contains(run.Doubts, doubt) {

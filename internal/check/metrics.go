@@ -21,7 +21,9 @@ func Evaluate(h *history.History, c scenario.Check) []Result {
 		r := Result{Name: a.Name(), During: w.Window, Load: c.Load, Expected: a.Bound.String(), Line: c.Position.Line}
 		m := w.measure(a)
 		r.Value, r.Observed = m.value, m.text
-		switch {
+		switch why := whyNotApplicable(h, a, w.Window); {
+		case why != "":
+			r = r.notApplicable(why)
 		case w.Requests < MinRequests:
 			r.Verdict, r.Observed = Inconclusive, fmt.Sprintf("only %d requests; a check needs %d", w.Requests, MinRequests)
 		case a.Bound.Unit == scenario.State:

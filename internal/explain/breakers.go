@@ -22,6 +22,9 @@ type watch struct {
 
 // breakers has a note for each breaker. Instances with the same story share one.
 func breakers(h *history.History) (notes []Note) {
+	if h.OwnProduct {
+		return []Note{{Topic: Breakers, Text: "product was your own service, seen only from outside. Its breakers are not visible, and the scenario's rules for product were not in force."}}
+	}
 	versions := h.RuleVersions()
 	for part, dependency := range protocol.Dependencies {
 		var stories []Note

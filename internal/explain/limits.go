@@ -33,6 +33,10 @@ func limits(h *history.History) (notes []Note) {
 		if history.LayerNamed(place) == 0 {
 			p.role = protocol.Product
 		}
+		if h.Hidden(p.role) {
+			notes = append(notes, p.unattributed("It was your own service, whose limits are not known.")...)
+			continue
+		}
 		all, agreed := p.reigns(versions)
 		if !agreed || len(all) > maxReigns {
 			notes = append(notes, p.unattributed("Its limits were not the same throughout, or on every instance.")...)

@@ -52,6 +52,9 @@ func retries(h *history.History) []Note {
 			worst = to
 		}
 	}
+	if worst.repeats() == 0 && h.OwnProduct {
+		return []Note{{Retries, "None of the shop's own services got the same request twice.", true}}
+	}
 	if worst.repeats() == 0 {
 		return []Note{{Retries, "No service got the same request twice.", true}}
 	}

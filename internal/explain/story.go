@@ -120,6 +120,9 @@ func actionTurns(h *history.History) (turns []turn) {
 		switch {
 		case a.Error != "":
 			turns = append(turns, turn{a.At, sprintf("The step %q could not be carried out", step)})
+		case h.Missed(step) && a.Lift:
+		case h.Missed(step):
+			turns = append(turns, turn{a.At, sprintf("The step %q does not reach your own service", step)})
 		case a.Lift:
 			turns = append(turns, turn{a.At, ending(step)})
 		default:

@@ -91,6 +91,12 @@ func New(life context.Context, spec Spec, env Env) (*Node, error) {
 	return n, n.loadRules()
 }
 
+// Listing returns a node with no service, which only joins and leaves the
+// registry on behalf of a program that cannot.
+func Listing(life context.Context, spec Spec, env Env) *Node {
+	return &Node{spec: spec, env: env, life: life}
+}
+
 func (n *Node) build() (http.Handler, error) {
 	switch n.spec.Role {
 	case protocol.Nginx:
@@ -183,7 +189,7 @@ const (
 // Join lists the node in the registry. Call it once the node is serving. If
 // etcd does not answer in time, it goes on trying in the background.
 func (n *Node) Join() {
-	if n.Handler == nil {
+	if n.spec.Role == protocol.Nginx {
 		return
 	}
 	self := discovery.Instance{Name: n.spec.Name, Address: n.spec.Name, Weight: n.spec.Weight}

@@ -105,16 +105,19 @@ func (v View) latency(stats []requests) chart.Chart {
 }
 
 // services are those whose work is drawn, with the class of each one's line.
-var services = [...]struct{ role, class string }{
-	{protocol.Product, "total"}, {protocol.Inventory, "first"}, {protocol.Price, "second"}, {protocol.Recommend, "third"},
+func (v View) services() []service {
+	all := []service{{protocol.Product, "total"}, {protocol.Inventory, "first"}, {protocol.Price, "second"}, {protocol.Recommend, "third"}}
+	return slices.DeleteFunc(all, func(s service) bool { return v.Hidden(s.role) })
 }
+
+type service struct{ role, class string }
 
 func (v View) calls(steps []scenario.Window) chart.Chart {
 	c := chart.Chart{
 		Title: v.t("Calls that arrived", "到达各服务的调用"), Unit: chart.PerSecond,
 		Hint: v.t("Calls a second at each service. More than product's are retries; fewer were held back.", "各服务每秒收到的调用。多于 product 的是重试，少于它说明被拦下了。"),
 	}
-	for _, s := range services {
+	for _, s := range v.services() {
 		rate := func(w scenario.Window) float64 { return float64(v.Arrivals(s.role, w, "")) / w.Length().Seconds() }
 		c.Lines = append(c.Lines, series(s.role, s.class, v.Step, steps, rate))
 	}
@@ -126,7 +129,7 @@ func (v View) inFlight(steps []scenario.Window) chart.Chart {
 		Title: v.t("Work in flight", "处理中的请求"), Unit: chart.Count,
 		Hint: v.t("The most requests that each service held at once.", "各服务同时处理的请求数峰值。"),
 	}
-	for _, s := range services {
+	for _, s := range v.services() {
 		c.Lines = append(c.Lines, series(s.role, s.class, v.Step, v.InFlight(s.role, steps...), func(n int) float64 { return float64(n) }))
 	}
 	return c

@@ -77,6 +77,10 @@ func (v View) breakers() chart.Chart {
 		Title: v.t("Breakers", "熔断器"),
 		Hint:  v.t("Closed lets calls through, open refuses them, and half open is trying a few.", "闭合时放行调用，熔断时拒绝调用，半开时试探几次。"),
 	}
+	if v.OwnProduct {
+		c.Hint = v.t("Not applicable: those of your own service are not visible.", "不适用：看不到您自己服务的熔断器。")
+		return c
+	}
 	for _, state := range []string{history.Closed, history.Open, history.HalfOpen} {
 		c.Key = append(c.Key, chart.Band{Name: v.StateName(state), Class: state})
 	}

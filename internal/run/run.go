@@ -35,7 +35,7 @@ func Scenario(ctx context.Context, s scenario.Scenario, runtime runtimes.Runtime
 	if err = cmp.Or(ctx.Err(), err); err != nil {
 		return nil, err
 	}
-	h.Wall = time.Since(began)
+	h.Wall, h.OwnProduct = time.Since(began), runtime.OwnProduct
 	return h, nil
 }
 

@@ -23,6 +23,8 @@ type Runtime struct {
 	// Launch brings up the network, etcd, and Redis if the plan has it. The
 	// stack lasts until it is closed: ctx bounds only the launch.
 	Launch func(ctx context.Context, plan Plan) (Stack, error)
+	// OwnProduct is set if product is the user's own program, which emits no events.
+	OwnProduct bool
 	// Virtual, if set, runs f and every goroutine that f starts in virtual time.
 	Virtual func(f func())
 }

@@ -41,6 +41,8 @@ type header struct {
 	Actions  []history.Action  `json:"actions"`
 	Doubts   []string          `json:"doubts"`
 
+	OwnProduct bool `json:"own_product,omitempty"`
+
 	Requests   int `json:"requests"`
 	Visits     int `json:"visits"`
 	LocalShare int `json:"local_share"`
@@ -58,7 +60,7 @@ func Encode(w io.Writer, h *history.History) error {
 	out := bufio.NewWriter(compressor)
 	err = json.NewEncoder(out).Encode(header{
 		Scenario: string(h.Scenario.YAML()), Variant: h.Scenario.Variant, Runtime: h.Runtime, Nodes: h.Nodes, Wall: h.Wall,
-		Events: h.Events, Actions: h.Actions, Doubts: h.Doubts,
+		Events: h.Events, Actions: h.Actions, Doubts: h.Doubts, OwnProduct: h.OwnProduct,
 		Requests: len(h.Requests), Visits: len(h.Visits), LocalShare: len(h.LocalShare),
 	})
 	write := func(n int64) (int64, error) {
@@ -124,7 +126,8 @@ func (head header) history() (*history.History, error) {
 	}
 	s.Variant = head.Variant
 	return &history.History{
-		Scenario: s, Runtime: head.Runtime, Nodes: head.Nodes, Wall: head.Wall, Events: head.Events, Actions: head.Actions, Doubts: head.Doubts,
+		Scenario: s, Runtime: head.Runtime, OwnProduct: head.OwnProduct, Nodes: head.Nodes, Wall: head.Wall,
+		Events: head.Events, Actions: head.Actions, Doubts: head.Doubts,
 		Requests: make([]history.Request, head.Requests), Visits: make([]history.Visit, head.Visits), LocalShare: make([]time.Duration, head.LocalShare),
 	}, nil
 }

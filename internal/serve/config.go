@@ -41,6 +41,8 @@ type Config struct {
 	Links map[string]string `json:"links,omitempty"`
 	// Proxies are Toxiproxy's.
 	Proxies []Proxy `json:"proxies,omitempty"`
+	// Program, if set, serves in place of the reference product.
+	Program *Program `json:"program,omitempty"`
 	// Dir is the node's disk.
 	Dir string `json:"dir"`
 	// LogLevel at debug logs every request, and not only those that went badly.

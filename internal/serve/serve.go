@@ -85,6 +85,9 @@ func Run(ctx context.Context, config Config, streams Streams) error {
 			return context.Cause(failed)
 		}
 	}
+	if config.Program != nil {
+		return s.runProgram(ctx, serve)
+	}
 	switch config.Spec.Role {
 	case Toxiproxy:
 		return s.runToxiproxy(serve)

@@ -32,6 +32,8 @@ type Run struct {
 	Breakers   []Transition   `json:"breakers"`
 	Checks     []check.Result `json:"checks"`
 
+	// OwnProduct means that product's breakers were not visible, so Breakers is empty.
+	OwnProduct  bool                `json:"own_product,omitempty"`
 	Explanation explain.Explanation `json:"explanation"`
 }
 
@@ -68,7 +70,7 @@ func Of(run check.Run) Run {
 		Simulated: run.Scenario.Duration.Seconds(), Wall: run.Wall.Seconds(),
 		Requests: stats.Requests, Outcomes: OutcomesOf(stats), Checks: run.Results,
 		RejectedBy: map[string]int{}, Calls: map[string]int{}, Breakers: []Transition{},
-		Explanation: explain.Run(run.History),
+		OwnProduct: run.OwnProduct, Explanation: explain.Run(run.History),
 	}
 	for _, layer := range protocol.Layers {
 		s.RejectedBy[layer] = stats.RejectedBy[history.LayerNamed(layer)]

@@ -45,7 +45,7 @@ func (p Printer) Run(run check.Run) {
 var verdicts = map[check.Verdict]struct {
 	mark  string
 	style Style
-}{check.Pass: {"✓", Good}, check.Fail: {"✗", Bad}, check.Inconclusive: {"?", Warning}}
+}{check.Pass: {"✓", Good}, check.Fail: {"✗", Bad}, check.Inconclusive: {"?", Warning}, check.NotApplicable: {"–", Faint}}
 
 // Verdict returns a verdict as a word that stands out.
 func (p Printer) Verdict(v check.Verdict) string {

@@ -29,7 +29,9 @@ func (p Printer) Timeline(h *history.History) {
 	rows = append(rows, p.faultRows(h, series)...)
 	rows = append(rows, p.outcomeRows(series)...)
 	rows = append(rows, p.latencyRow(series))
-	rows = append(rows, p.breakerRows(h, series)...)
+	if !h.OwnProduct {
+		rows = append(rows, p.breakerRows(h, series)...)
+	}
 	p.Table("  ", rows)
 }
 

@@ -20,14 +20,18 @@ const Name = "local"
 func Runtime() runtimes.Runtime { return runtimes.Runtime{Name: Name, Launch: launch} }
 
 func launch(ctx context.Context, plan runtimes.Plan) (runtimes.Stack, error) {
-	if err := Check(len(plan.Nodes.Named(protocol.Redis)) > 0); err != nil {
-		return nil, err
-	}
-	h, err := newHost(ctx)
+	h, err := hostFor(ctx, plan)
 	if err != nil {
 		return nil, err
 	}
 	return wired.Launch(ctx, h, plan)
+}
+
+func hostFor(ctx context.Context, plan runtimes.Plan) (wired.Host, error) {
+	if err := Check(len(plan.Nodes.Named(protocol.Redis)) > 0); err != nil {
+		return nil, err
+	}
+	return newHost(ctx)
 }
 
 const redisServer = "redis-server"

@@ -1,0 +1,73 @@
+//go:build unix
+
+package main
+
+import (
+	"encoding/json"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"syscall"
+	"testing"
+
+	. "github.com/onsi/gomega"
+
+	"github.com/faultshop/faultshop/internal/check"
+	"github.com/faultshop/faultshop/internal/summary"
+	"github.com/faultshop/faultshop/internal/testenv"
+)
+
+func TestAnOwnServiceIsJudgedFromOutside(t *testing.T) {
+	testenv.Need(t, testenv.Local)
+	g, dir := NewWithT(t), t.TempDir()
+	built, err := exec.Command("go", "build", "-C", "../../examples/gobreaker", "-buildvcs=false", "-o", filepath.Join(dir, "service")).CombinedOutput()
+	g.Expect(err).NotTo(HaveOccurred(), "%s", built)
+	file := tempFile(t, "s.yaml", `
+duration: 5s
+load: [{rate: 40/s, arrivals: even}]
+timeline: [{at: 1500ms, link: product->price, toxic: down}]
+expect:
+  - {during: 0s..1s, fresh: 100%, opens: {price: 0}}
+  - {during: 4s..5s, tags: {price=breaker_open: 100%}, calls: {inventory: 1/page, product: 1/page}}
+variants:
+  no-fallback: {rules: {product: {price: {fallback: off}}}}`)
+
+	// The child keeps a FIFO open for as long as it lives.
+	fifo := filepath.Join(dir, "child")
+	g.Expect(syscall.Mkfifo(fifo, 0o600)).To(Succeed())
+	child, err := syscall.Open(fifo, syscall.O_RDONLY|syscall.O_NONBLOCK|syscall.O_CLOEXEC, 0)
+	g.Expect(err).NotTo(HaveOccurred())
+	defer syscall.Close(child)
+	t.Setenv("SERVICE_DIR", dir)
+	got := faultshop(t, "run", file, "--runtime", "local", "--json", "--product-cmd", `cd "$SERVICE_DIR"; (echo up; exec sleep 60) >child & ./service`)
+
+	var result summary.Scenario
+	g.Expect(json.Unmarshal([]byte(got.Stdout), &result)).To(Succeed(), got.Stderr)
+	g.Expect(result.Runs).To(HaveLen(1))
+	g.Expect(got.Stderr).To(ContainSubstring("Leaving out no-fallback"))
+	verdicts := map[string]check.Verdict{}
+	for _, c := range result.Runs[0].Checks {
+		verdicts[c.Name] = c.Verdict
+	}
+	g.Expect(verdicts).To(Equal(map[string]check.Verdict{
+		"fresh": check.Pass, "tags.price=breaker_open": check.Pass, "calls.inventory": check.Pass, "tagged": check.Pass, "bounded": check.Pass,
+		"opens.price": check.NotApplicable, "calls.product": check.NotApplicable, "bounded.product": check.NotApplicable,
+	}), "%s", got.Stdout)
+
+	read := func() (int, error) { return syscall.Read(child, make([]byte, 8)) }
+	g.Expect(read()).To(Equal(len("up\n")))
+	g.Eventually(read).Should(BeZero(), "the command's child outlived the run")
+}
+
+func TestAnOwnServiceThatCannotStartIsAnError(t *testing.T) {
+	g, file := NewWithT(t), tempFile(t, "s.yaml", "duration: 2s\nload: [{rate: 50/s}]\n")
+	g.Expect(faultshop(t, "run", file, "--product-cmd", "true").Stderr).To(ContainSubstring("needs --runtime local"))
+	g.Expect(faultshop(t, "run", file, "--runtime", "local", "--product-cmd", "").Stderr).To(ContainSubstring("is empty"))
+
+	testenv.Need(t, testenv.Local)
+	got := faultshop(t, "run", file, "--runtime", "local", "--product-cmd", `echo "no database in $PWD"; exit 7`)
+	here, _ := os.Getwd()
+	g.Expect(got.Code).To(Equal(2))
+	g.Expect(strings.Split(got.Stderr, "\n")).To(ContainElements("  no database in "+here, HaveSuffix("your command has ended: exit status 7")))
+}
