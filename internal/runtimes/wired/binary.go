@@ -11,6 +11,7 @@ import (
 	"runtime"
 	"runtime/debug"
 	"sync"
+	"testing"
 	"time"
 )
 
@@ -37,7 +38,8 @@ var built struct {
 // as faultshop-linux-arm64. Any other program, such as a test, has one built.
 func Binary(ctx context.Context, goos, goarch string) (string, error) {
 	name := "faultshop-" + goos + "-" + goarch
-	if info, ok := debug.ReadBuildInfo(); ok && info.Path == commandPackage {
+	// The command's test binary has the same path, and would run its tests again as each node.
+	if info, ok := debug.ReadBuildInfo(); ok && info.Path == commandPackage && !testing.Testing() {
 		self, err := os.Executable()
 		if err != nil || goos == runtime.GOOS && goarch == runtime.GOARCH {
 			return self, err
