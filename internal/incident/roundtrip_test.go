@@ -17,9 +17,9 @@ func TestAFaultComesBackFromRealNginx(t *testing.T) {
 	testenv.Need(t, testenv.Local)
 	g, logs := NewWithT(t), t.TempDir()
 	known, err := scenario.Parse("known.yaml", []byte(`
-duration: 16s
+duration: 14s
 load: [{rate: 40/s}]
-timeline: [{at: 6s, for: 5s, link: product->inventory, toxic: latency, latency: 1500ms}]`))
+timeline: [{at: 5s, for: 5s, link: product->inventory, toxic: latency, latency: 1500ms}]`))
 	g.Expect(err).NotTo(HaveOccurred())
 	known.Rules.Off()
 	_, err = run.Scenario(t.Context(), known, local.Runtime(), run.Options{Logs: logs})
@@ -35,7 +35,7 @@ timeline: [{at: 6s, for: 5s, link: product->inventory, toxic: latency, latency: 
 		}
 	}
 	t.Log(worst.At, worst.For, worst)
-	g.Expect(worst.At).To(BeNumerically("~", 6*sec, 2*sec), "%s", text)
+	g.Expect(worst.At).To(BeNumerically("~", 5*sec, 2*sec), "%s", text)
 	g.Expect(worst.For).To(BeNumerically("~", 5*sec, 2*sec), "%s", text)
 	g.Expect(worst.Latency).To(BeNumerically("~", 1500*time.Millisecond, 300*time.Millisecond), "%s", text)
 }
