@@ -9,7 +9,6 @@ package testenv
 import (
 	"fmt"
 	"os"
-	"os/exec"
 	"slices"
 	"strings"
 )
@@ -26,8 +25,8 @@ type Requirement struct {
 
 // What tests can ask for.
 var (
-	Local   = Requirement{"local", func() error { return onPath("nginx", "redis-server") }}
-	Docker  = Requirement{"docker", func() error { return onPath("docker") }}
+	Local   = Requirement{"local", checkLocal}
+	Docker  = Requirement{"docker", checkDocker}
 	Browser = Requirement{"browser", func() error { return onPath("chromium") }}
 )
 
@@ -58,17 +57,4 @@ func (r Requirement) Status() (required bool, err error) {
 		return false, fmt.Errorf("%s is not in %s; add it there to run these tests", r.Name, Variable)
 	}
 	return required, r.Check()
-}
-
-func onPath(programs ...string) error {
-	for _, program := range programs {
-		_, err := exec.LookPath(program)
-		if err != nil {
-			_, err = exec.LookPath("/usr/sbin/" + program) // nginx's place, which Debian leaves out of a user's PATH
-		}
-		if err != nil {
-			return fmt.Errorf("%s is not on PATH; install it with: sudo apt-get install %[1]s", program)
-		}
-	}
-	return nil
 }

@@ -4,13 +4,14 @@ package choose
 import (
 	"github.com/faultshop/faultshop/internal/overlay"
 	"github.com/faultshop/faultshop/internal/runtimes"
+	"github.com/faultshop/faultshop/internal/runtimes/docker"
 	"github.com/faultshop/faultshop/internal/runtimes/local"
 	"github.com/faultshop/faultshop/internal/runtimes/sim"
 	"github.com/faultshop/faultshop/internal/virtual"
 )
 
 // Names are the runtimes' names, from the quickest to the most real.
-var Names = []string{sim.Name, local.Name}
+var Names = []string{sim.Name, local.Name, docker.Name}
 
 // Runtime returns the runtime that has a name. sim runs in the given virtual
 // time, or in wall time if that is nil.
@@ -20,6 +21,8 @@ func Runtime(name string, in virtual.Time) (runtimes.Runtime, error) {
 		return sim.Runtime(in), nil
 	case local.Name:
 		return local.Runtime(), nil
+	case docker.Name:
+		return docker.Runtime(), nil
 	}
 	return runtimes.Runtime{}, overlay.Unknown("runtime", name, Names)
 }
