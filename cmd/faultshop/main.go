@@ -61,6 +61,8 @@ func execute(ctx context.Context, args []string, in virtual.Time, stdout, stderr
 
 		runCommand(in),
 		incidentCommand(),
+		rulesCommand(),
+		doctorCommand(),
 		serveCommand(),
 		reportCommand(),
 

@@ -13,11 +13,10 @@ import (
 	"github.com/faultshop/faultshop/cluster/rulestore"
 	"github.com/faultshop/faultshop/internal/node"
 	"github.com/faultshop/faultshop/internal/protocol"
-	"github.com/faultshop/faultshop/nginx"
 )
 
 // nowhere refuses every connection. It stands for a link that the stack lacks.
-const nowhere = "127.0.0.1:0"
+const nowhere = "127.0.0.1:1"
 
 // proxyFor returns where the node must connect to reach an instance.
 func (c Config) proxyFor(instance string) string {
@@ -40,18 +39,18 @@ func (s *server) runNode(serve func() error) error {
 		Transport: Transport(s.proxyFor), Store: store, Redis: quota,
 		Disk: rulestore.FileCache(filepath.Join(s.Dir, "rules")), Events: s.sink(), Logger: s.log,
 	}
-	if s.Spec.Role == protocol.Nginx {
-		agent := nginx.NewAgent(nginx.Config{Dir: s.Dir, Public: s.Listen, Harness: s.Harness, Secret: s.Spec.Secret, Dial: s.proxyFor})
-		defer agent.Close()
-		go func() {
-			<-agent.Done()
-			s.fail(errors.Join(errors.New("nginx is no longer running"), agent.Close()))
-		}()
-		env.Edge = agent
-	}
-
 	life, end := context.WithCancel(context.Background())
 	defer end()
+	if s.Spec.Role == protocol.Nginx {
+		e := s.newEdge()
+		defer e.agent.Close()
+		go func() { s.fail(e.follow(life)) }()
+		go func() {
+			<-e.agent.Done()
+			s.fail(errors.Join(errors.New("nginx is no longer running"), e.agent.Close()))
+		}()
+		env.Edge = e
+	}
 	n, err := node.New(life, s.Spec, env)
 	if err != nil {
 		return err

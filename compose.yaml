@@ -1,0 +1,184 @@
+# The shop, with every link through Toxiproxy. See docs/runtimes.md.
+# Generated from internal/topology by `go generate ./internal/compose`.
+
+x-common: &common
+  user: "65534:65534"
+  cap_drop: [ALL]
+  restart: on-failure
+  # Docker answers for the services' names. This keeps the name of one that is
+  # stopped from being asked of the outside world, which is slow to say no.
+  dns: [127.0.0.1]
+
+x-health: &health
+  test: [CMD, faultshop, serve, probe]
+  interval: 2s
+  timeout: 5s
+  retries: 15
+
+services:
+  toxiproxy:
+    <<: *common
+    image: faultshop-node
+    build: {context: ., target: node}
+    command: [serve, toxiproxy, --compose, toxiproxy]
+    healthcheck: *health
+    ports:
+      - "127.0.0.1:${FAULTSHOP_TOXIPROXY_PORT:-8474}:8474"
+      - "127.0.0.1::9090"
+
+  etcd:
+    <<: *common
+    image: faultshop-node
+    pull_policy: never
+    command: [serve, etcd, --compose, etcd]
+    healthcheck: *health
+    ports:
+      - "127.0.0.1:${FAULTSHOP_ETCD_PORT:-12379}:2379"
+      - "127.0.0.1::9090"
+    volumes: ["etcd:/data"]
+    depends_on:
+      toxiproxy: {condition: service_started}
+
+  redis:
+    <<: *common
+    image: faultshop-redis
+    build: {context: ., target: redis}
+    command: [--save, "", --protected-mode, "no"]
+    healthcheck:
+      <<: *health
+      test: [CMD, redis-cli, ping]
+
+  inventory-1:
+    <<: *common
+    image: faultshop-node
+    pull_policy: never
+    command: [serve, inventory, --compose, inventory-1]
+    healthcheck: *health
+    ports:
+      - "127.0.0.1::9090"
+    depends_on:
+      etcd: {condition: service_healthy}
+      toxiproxy: {condition: service_healthy}
+
+  price-1:
+    <<: *common
+    image: faultshop-node
+    pull_policy: never
+    command: [serve, price, --compose, price-1]
+    healthcheck: *health
+    ports:
+      - "127.0.0.1::9090"
+    depends_on:
+      etcd: {condition: service_healthy}
+      toxiproxy: {condition: service_healthy}
+
+  recommend-1:
+    <<: *common
+    image: faultshop-node
+    pull_policy: never
+    command: [serve, recommend, --compose, recommend-1]
+    healthcheck: *health
+    ports:
+      - "127.0.0.1::9090"
+    depends_on:
+      etcd: {condition: service_healthy}
+      toxiproxy: {condition: service_healthy}
+
+  auth-1:
+    <<: *common
+    image: faultshop-node
+    pull_policy: never
+    command: [serve, auth, --compose, auth-1]
+    healthcheck: *health
+    ports:
+      - "127.0.0.1::9090"
+    volumes: ["keys:/keys"]
+    depends_on:
+      etcd: {condition: service_healthy}
+      toxiproxy: {condition: service_healthy}
+
+  product-1:
+    <<: *common
+    image: faultshop-node
+    pull_policy: never
+    command: [serve, product, --compose, product-1]
+    healthcheck: *health
+    ports:
+      - "127.0.0.1::9090"
+    depends_on:
+      etcd: {condition: service_healthy}
+      inventory-1: {condition: service_started}
+      price-1: {condition: service_started}
+      recommend-1: {condition: service_started}
+      redis: {condition: service_started}
+      toxiproxy: {condition: service_healthy}
+
+  product-2:
+    <<: *common
+    image: faultshop-node
+    pull_policy: never
+    command: [serve, product, --compose, product-2]
+    healthcheck: *health
+    ports:
+      - "127.0.0.1::9090"
+    depends_on:
+      etcd: {condition: service_healthy}
+      inventory-1: {condition: service_started}
+      price-1: {condition: service_started}
+      recommend-1: {condition: service_started}
+      redis: {condition: service_started}
+      toxiproxy: {condition: service_healthy}
+
+  gateway-1:
+    <<: *common
+    image: faultshop-node
+    pull_policy: never
+    command: [serve, gateway, --compose, gateway-1]
+    healthcheck: *health
+    ports:
+      - "127.0.0.1::9090"
+    volumes: ["keys:/keys"]
+    depends_on:
+      auth-1: {condition: service_started}
+      etcd: {condition: service_healthy}
+      product-1: {condition: service_started}
+      product-2: {condition: service_started}
+      redis: {condition: service_started}
+      toxiproxy: {condition: service_healthy}
+
+  gateway-2:
+    <<: *common
+    image: faultshop-node
+    pull_policy: never
+    command: [serve, gateway, --compose, gateway-2]
+    healthcheck: *health
+    ports:
+      - "127.0.0.1::9090"
+    volumes: ["keys:/keys"]
+    depends_on:
+      auth-1: {condition: service_started}
+      etcd: {condition: service_healthy}
+      product-1: {condition: service_started}
+      product-2: {condition: service_started}
+      redis: {condition: service_started}
+      toxiproxy: {condition: service_healthy}
+
+  nginx:
+    <<: *common
+    image: faultshop-nginx
+    build: {context: ., target: nginx}
+    command: [serve, nginx, --compose, nginx]
+    healthcheck: *health
+    ports:
+      - "127.0.0.1:${FAULTSHOP_PORT:-8080}:8080"
+      - "127.0.0.1::9090"
+    volumes: ["keys:/keys"]
+    depends_on:
+      etcd: {condition: service_healthy}
+      gateway-1: {condition: service_healthy}
+      gateway-2: {condition: service_healthy}
+      toxiproxy: {condition: service_healthy}
+
+volumes:
+  etcd: {} # every version of the rules
+  keys: {} # made at the first start

@@ -1,0 +1,54 @@
+package compose
+
+import (
+	_ "embed"
+	"io"
+	"text/template"
+
+	"github.com/faultshop/faultshop/internal/protocol"
+	"github.com/faultshop/faultshop/internal/serve"
+	"github.com/faultshop/faultshop/internal/topology"
+)
+
+//go:generate go test -run ^TestTheFileIsWhatTheTopologyGives$ -update
+
+//go:embed compose.yaml.tmpl
+var source string
+
+// A service is one entry of the file.
+type service struct {
+	topology.Instance
+	Port int
+	Keys bool
+	// After gives the condition that each of some others must meet before it starts.
+	After map[string]string
+}
+
+// Write writes compose.yaml.
+func Write(w io.Writer) error {
+	const started, healthy = "service_started", "service_healthy"
+	var services []service
+	for _, i := range withToxiproxy() {
+		s := service{Instance: i, Port: portOf(i.Role), Keys: needsKeys(i.Role), After: map[string]string{}}
+		for _, link := range Nodes().Links() {
+			if link.From != i.Name {
+				continue
+			}
+			// Each wait for health costs an interval, so only those that matter are
+			// made: the rules before the first request, and gateways before the public.
+			s.After[serve.Toxiproxy], s.After[link.To] = healthy, started
+			if link.To == protocol.Etcd || i.Role == protocol.Nginx {
+				s.After[link.To] = healthy
+			}
+		}
+		if i.Role == protocol.Etcd {
+			s.After[serve.Toxiproxy] = started // whose entry builds the image
+		}
+		services = append(services, s)
+	}
+	t, err := template.New("compose.yaml").Parse(source)
+	if err != nil {
+		return err
+	}
+	return t.Execute(w, map[string]any{"Services": services, "Admin": adminPort, "EtcdHostPort": etcdHostPort, "Data": dataDir, "Keys": KeysDir})
+}
