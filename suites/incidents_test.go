@@ -9,7 +9,7 @@ import (
 	"github.com/faultshop/faultshop/harness"
 )
 
-var _ = suite.Given("a backend refuses everything (SRE book, chapter 21)", "retry-budget", Label("incident", "retry"), func(lesson harness.Lesson) {
+var _ = suite.Given("a backend refuses everything (SRE book, chapter 21)", "retry-budget", Label("incident", "retry", "budget"), func(lesson harness.Lesson) {
 	lesson.When("each call has three attempts", "base", func(then harness.Then) {
 		then("the load is the published 3 times, within 10%", func(run *harness.Run) {
 			Expect(run.During("0s..5s").PerPage("calls.inventory")).To(beNear(3))

@@ -7,7 +7,7 @@ import (
 	"github.com/faultshop/faultshop/harness"
 )
 
-var _ = suite.Given("a burst falls across the boundary of a window", "window-boundary", Label("limit"), func(lesson harness.Lesson) {
+var _ = suite.Given("a burst falls across the boundary of a window", "window-boundary", Label("limit", "algorithm"), func(lesson harness.Lesson) {
 	lesson.When("the window is fixed", "base", func(then harness.Then) {
 		then("twice the limit passes, half on each side", func(run *harness.Run) {
 			Expect(run.Overall().Of("burst").Count("served")).To(BeNumerically("==", 2*run.Variant("fixed").Overall().Of("burst").Count("served")))
@@ -89,7 +89,7 @@ var _ = suite.Given("a short burst, and then lasting overload on one route", "pa
 	})
 })
 
-var _ = suite.Given("a flood of reads, and then one of orders", "reads-and-writes", Label("limit"), func(lesson harness.Lesson) {
+var _ = suite.Given("a flood of reads, and then one of orders", "reads-and-writes", Label("limit", "writes"), func(lesson harness.Lesson) {
 	lesson.When("one limit covers both", "base", func(then harness.Then) {
 		then("it holds the total, and refuses orders as readily as reads", func(run *harness.Run) {
 			Expect(run.During("1s..5s")).To(harness.Show("served", "114/s..126/s"))
@@ -108,7 +108,7 @@ var _ = suite.Given("a flood of reads, and then one of orders", "reads-and-write
 	})
 })
 
-var _ = suite.Given("ordinary users and VIPs browse equally fast", "vip-tiers", Label("limit"), func(lesson harness.Lesson) {
+var _ = suite.Given("ordinary users and VIPs browse equally fast", "vip-tiers", Label("limit", "users"), func(lesson harness.Lesson) {
 	lesson.When("they have the same limit", "base", func(then harness.Then) {
 		then("they fare the same", func(run *harness.Run) {
 			Expect(run.Overall().Of("vip").Percent("served")).To(BeNumerically("~", run.Overall().Of("normal").Percent("served"), 3))
@@ -123,7 +123,7 @@ var _ = suite.Given("ordinary users and VIPs browse equally fast", "vip-tiers", 
 	})
 })
 
-var _ = suite.Given("an office with one address has one greedy user", "shared-address", Label("limit"), func(lesson harness.Lesson) {
+var _ = suite.Given("an office with one address has one greedy user", "shared-address", Label("limit", "users"), func(lesson harness.Lesson) {
 	lesson.When("the address is limited", "base", func(then harness.Then) {
 		then("most of the others are refused too", func(run *harness.Run) {
 			Expect(refusedBesidesTheBusiest(run)).To(BeNumerically(">", 0.5))

@@ -26,7 +26,7 @@ var _ = suite.Given("answers are lost on one hop after another", "hidden-retries
 	})
 })
 
-var _ = suite.Given("inventory's answers come too late", "retried-writes", Label("retry"), func(lesson harness.Lesson) {
+var _ = suite.Given("inventory's answers come too late", "retried-writes", Label("retry", "writes"), func(lesson harness.Lesson) {
 	lesson.When("the product service retries orders", "base", func(then harness.Then) {
 		then("three items are reserved for a customer who is told that none was", func(run *harness.Run) {
 			Expect(run.During("3s..5s").Of("orders").Count("calls.inventory")).To(BeNumerically("==", 3*run.During("3s..5s").Of("orders").Count("status.503")))

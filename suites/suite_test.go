@@ -1,5 +1,8 @@
 // Package suites holds the lessons: Ginkgo specs that say what each scenario
 // shows, written once and run on every runtime.
+//
+// Its other tests are about the lessons themselves: that they repeat exactly,
+// hold on any seed, fail without their guards, and agree across runtimes.
 package suites
 
 import (
@@ -10,4 +13,7 @@ import (
 
 var suite harness.Suite
 
-func TestLessons(t *testing.T) { suite.Run(t, "faultshop") }
+func TestLessons(t *testing.T) {
+	suite.Edit = requestedEdit(t)
+	suite.Run(t, "faultshop")
+}

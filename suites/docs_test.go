@@ -1,0 +1,101 @@
+package suites
+
+import (
+	"fmt"
+	"maps"
+	"os"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+
+	. "github.com/onsi/gomega"
+
+	"github.com/faultshop/faultshop/harness"
+	"github.com/faultshop/faultshop/scenarios"
+)
+
+const cataloguePage = "../docs/catalogue.md"
+
+// scenarioRow matches a row of a page's table of scenarios, which starts with a name.
+var scenarioRow = regexp.MustCompile("(?m)^\\| `([\\w-]+)` \\|.*\n")
+
+// readRows returns a page, and its rows by scenario.
+func readRows(t *testing.T, page string) (text string, rows map[string]string) {
+	t.Helper()
+	data, err := os.ReadFile(page)
+	if err != nil {
+		t.Fatal(err)
+	}
+	text, rows = strings.ReplaceAll(string(data), "\r\n", "\n"), map[string]string{}
+	for _, match := range scenarioRow.FindAllStringSubmatch(text, -1) {
+		rows[match[1]] = strings.TrimSpace(match[0])
+	}
+	return text, rows
+}
+
+// writeRows puts rows into a page's table, and keeps the others.
+func writeRows(t *testing.T, page string, changed map[string]string) {
+	t.Helper()
+	text, rows := readRows(t, page)
+	maps.Copy(rows, changed)
+	table := ""
+	for _, name := range scenarios.Names() {
+		if rows[name] != "" {
+			table += rows[name] + "\n"
+		}
+	}
+	text = scenarioRow.ReplaceAllStringFunc(text, func(string) (first string) {
+		first, table = table, ""
+		return first
+	})
+	if err := os.WriteFile(page, []byte(text), 0o600); err != nil {
+		t.Fatal(err)
+	}
+}
+
+func TestThePagesListEveryScenario(t *testing.T) {
+	for _, page := range []string{cataloguePage, agreementPage} {
+		_, rows := readRows(t, page)
+		NewWithT(t).Expect(slices.Collect(maps.Keys(rows))).To(ConsistOf(scenarios.Names()), page)
+	}
+}
+
+func TestTheCatalogueNamesEveryVariant(t *testing.T) {
+	_, rows := readRows(t, cataloguePage)
+	for name, row := range rows {
+		variants := variantsOf(t, name)
+		var others []string
+		for _, s := range variants[1:] {
+			others = append(others, "`"+s.Variant+"`")
+			if s.About == variants[0].About || len(s.Expect) == 0 {
+				t.Errorf("%s/%s needs an about and an expect of its own", name, s.Variant)
+			}
+		}
+		if want := "| " + strings.Join(others, ", ") + " |"; !strings.HasSuffix(row, want) {
+			t.Errorf("in %s, the row of %s should end with %s", cataloguePage, name, want)
+		}
+	}
+}
+
+func TestTheCatalogueHasTheMeasuredFigures(t *testing.T) {
+	text, _ := readRows(t, cataloguePage)
+	for _, figure := range []struct {
+		scenario, variant, during, format string
+		measure                           func(harness.Window, string) float64
+		metric                            string
+	}{
+		{"retry-budget", "base", "0s..5s", "%.2f×", harness.Window.PerPage, "calls.inventory"},
+		{"retry-budget", "fixed", "0s..5s", "%.2f×", harness.Window.PerPage, "calls.inventory"},
+		{"retry-layers", "base", "0s..8s", "%.1f×", harness.Window.PerPage, "calls.inventory"},
+		{"hung-calls", "base", "5s..25s", "%.1f%%", harness.Window.Percent, "rejected"},
+		{"metastable-retries", "base", "18s..25s", "%.0f/s", harness.Window.PerSecond, "calls.inventory"},
+	} {
+		variants := variantsOf(t, figure.scenario)
+		s := variants[slices.IndexFunc(variants, func(s harness.Scenario) bool { return s.Variant == figure.variant })]
+		measured := fmt.Sprintf(figure.format, figure.measure(play(t, harness.Sim, s).During(figure.during), figure.metric))
+		if want := fmt.Sprintf("| %s | `%s`, `%s` |", measured, s.Name, s.Variant); !strings.Contains(text, want) {
+			t.Errorf("%s should have %s", cataloguePage, want)
+		}
+	}
+}

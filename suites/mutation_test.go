@@ -1,0 +1,174 @@
+package suites
+
+import (
+	"fmt"
+	"reflect"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/onsi/ginkgo/v2/types"
+
+	"github.com/faultshop/faultshop/harness"
+	"github.com/faultshop/faultshop/internal/overlay"
+	"github.com/faultshop/faultshop/internal/scenario"
+	"github.com/faultshop/faultshop/resilience/ratelimit"
+	"github.com/faultshop/faultshop/rules"
+)
+
+// A mutation takes one guard out of every scenario that has it.
+type mutation struct {
+	// name is a kind of rule and one of its keys, and then a manner if there are several.
+	name string
+	// labels are those of the lessons that must notice.
+	labels string
+	apply  func(*harness.Scenario)
+}
+
+var mutations = []mutation{
+	{"nginx.limit_req", "stacked-limits || nginx", each(func(n *rules.Nginx) { n.LimitReq = nil })},
+	{"nginx.limit_conn", "nginx", each(func(n *rules.Nginx) { n.LimitConn = 0 })},
+	{"nginx.timeout", "nginx && timeout", each(func(n *rules.Nginx) { n.Timeout = time.Hour })},
+	{"nginx.retry", "nginx", each(func(n *rules.Nginx) { n.Retry = nil })},
+	{"nginx.max_fails", "nginx && timeout", each(func(n *rules.Nginx) { n.MaxFails = 0 })},
+	{"limit_req.delay", "pacing", each(func(l *rules.LimitReq) { l.Delay = false })},
+	{"next_upstream.writes", "writes", each(func(n *rules.NextUpstream) { n.Writes = !n.Writes })},
+
+	{"gateway.per_user", "stacked-limits || users", each(func(g *rules.Gateway) { g.PerUser = nil })},
+	{"gateway.per_user/vip", "users", each(func(u *rules.UserLimit) { u.VIP = u.Normal })},
+	{"gateway.per_address", "users", each(func(g *rules.Gateway) { g.PerAddress = nil })},
+	{"gateway.route", "limit-above-capacity || algorithm", each(func(g *rules.Gateway) { g.Route = nil })},
+	{"gateway.writes", "writes", each(func(g *rules.Gateway) { g.Writes = nil })},
+	{"gateway.global", "writes", each(func(g *rules.Gateway) { g.Global = nil })},
+	{"gateway.redis_down", "redis", each(func(g *rules.Gateway) { g.RedisDown = "admit" })},
+	{"gateway.reject_status", "status", each(func(g *rules.Gateway) { g.RejectStatus = 200 })},
+	{"gateway.timeout", "cluster && timeout", each(func(g *rules.Gateway) { g.Timeout = 0 })},
+	{"gateway.retry", "discovery", each(func(g *rules.Gateway) { g.Retry = nil })},
+	{"gateway.replay", "nginx && retry", each(func(g *rules.Gateway) { g.Replay = true })},
+	{"route.public", "users", each(func(r *rules.Route) { r.Public, r.Role = true, "" })},
+	{"route.role", "routing", each(func(r *rules.Route) { r.Role = "" })},
+
+	{"product.concurrency", "concurrency", each(func(p *rules.Product) { p.Concurrency = 0 })},
+	{"product.limit", "concurrency || warm-up", each(func(p *rules.Product) { p.Limit = nil })},
+	{"dependency.timeout", "timeout", each(func(d *rules.Dependency) { d.Timeout = 0 })},
+	{"dependency.retry", "retry-feeds-breaker || budget", each(func(d *rules.Dependency) { d.Retry = nil })},
+	{"dependency.replay", "nginx && retry", each(func(d *rules.Dependency) { d.Replay = true })},
+	{"dependency.concurrency", "concurrency && timeout", each(func(d *rules.Dependency) { d.Concurrency = 0 })},
+	{"dependency.limit", "limit && fallback", each(func(d *rules.Dependency) { d.Limit = nil })},
+	{"dependency.breaker", "breaker", each(func(d *rules.Dependency) { d.Breaker = nil })},
+	{"dependency.fallback", "fallback", fallBack(rules.FallbackOff)},
+	{"dependency.fallback/blocked-path", "fallback", fallBack(rules.FallbackErrorsOnly)},
+	{"dependency.fallback/tag", "fallback", fallBack(rules.FallbackUntagged)},
+	{"dependency.fallback/not-null", "fallback", fallBack(rules.FallbackNull)},
+	{"dependency.fallback/local", "fallback && redis", fallBack(rules.FallbackRemote)},
+
+	{"limit.burst", "pacing", each(func(l *rules.Shape) { l.Burst = 0 })},
+	{"limit.algorithm", "algorithm", each(func(l *rules.Limit) { l.Algorithm, l.Burst = ratelimit.FixedWindow, 0 })},
+	{"limit.scope", "redis", each(func(l *rules.Shape) { l.Scope = rules.Instance })},
+	{"limit.warm_up", "warm-up", each(func(l *rules.Shape) { l.WarmUp = 0 })},
+	{"limit.max_wait", "pacing", each(func(l *rules.Shape) { l.MaxWait = 0 })},
+
+	{"breaker.slow_call", "dialect", each(func(b *rules.Breaker) { b.SlowCall = time.Minute })},
+	{"breaker.slow_ratio", "dialect", each(func(b *rules.Breaker) { b.SlowRatio = 0 })},
+	{"breaker.error_ratio", "conflict && breaker", each(func(b *rules.Breaker) { b.ErrorRatio = 0 })},
+	{"breaker.error_count", "dialect", each(func(b *rules.Breaker) { b.ErrorCount = 0 })},
+	{"breaker.window", "breaker", each(func(b *rules.Breaker) { b.Window = rules.Window{Time: time.Hour} })},
+	{"breaker.min_calls", "breaker", each(func(b *rules.Breaker) { b.MinCalls = 1 })},
+	{"breaker.open_for", "breaker", each(func(b *rules.Breaker) { b.OpenFor = time.Hour })},
+	{"breaker.probes", "breaker", each(func(b *rules.Breaker) { b.Probes = 1 })},
+
+	{"retry.backoff", "budget", each(func(r *rules.Retry) { r.Backoff = 0 })},
+	{"retry.exponential", "budget", each(func(r *rules.Retry) { r.Exponential = false })},
+	{"retry.jitter", "budget", each(func(r *rules.Retry) { r.Jitter = 0 })},
+	{"retry.budget", "retry-feeds-breaker || budget", each(func(r *rules.Retry) { r.Budget = 0 })},
+	{"retry.inside_breaker", "retry-feeds-breaker", each(func(r *rules.Retry) { r.InsideBreaker = true })},
+	{"retry.rejections", "retry-feeds-breaker", each(func(r *rules.Retry) { r.Rejections = true })},
+	{"retry.writes", "writes", each(func(r *rules.Retry) { r.Writes = true })},
+
+	{"cluster.rules", "rules && !incident", func(s *harness.Scenario) { s.Cluster.Rules = "memory" }},
+	{"cluster.check_rules", "rules", func(s *harness.Scenario) { s.Cluster.CheckRules = false }},
+	{"cluster.discovery", "discovery", func(s *harness.Scenario) { s.Cluster.Discovery = "static" }},
+	{"cluster.trust_empty", "discovery", func(s *harness.Scenario) { s.Cluster.TrustEmpty = true }},
+	{"cluster.rewatch", "discovery", func(s *harness.Scenario) { s.Cluster.Rewatch = false }},
+	{"stack.queue", "metastable", func(s *harness.Scenario) { s.Stack.Inventory.Queue = 100_000 }},
+}
+
+func fallBack(wrongly rules.Fallback) func(*harness.Scenario) {
+	return each(func(d *rules.Dependency) { d.Fallback = wrongly })
+}
+
+// each applies a change to every rule of one type, wherever it is in the rules.
+func each[Rule any](change func(*Rule)) func(*harness.Scenario) {
+	var visit func(reflect.Value)
+	visit = func(v reflect.Value) {
+		switch v = reflect.Indirect(v); v.Kind() {
+		case reflect.Struct:
+			if rule, ok := v.Addr().Interface().(*Rule); ok {
+				change(rule)
+				return
+			}
+			for _, field := range v.Fields() {
+				visit(field)
+			}
+		case reflect.Slice:
+			for i := range v.Len() {
+				visit(v.Index(i))
+			}
+		default:
+		}
+	}
+	return func(s *harness.Scenario) {
+		visit(reflect.ValueOf(&s.Rules))
+		// Nodes would refuse rules that are not valid, and specs would fail for that alone.
+		if _, err := rules.Parse(s.Name, s.Rules.YAML()); err != nil {
+			panic(err)
+		}
+	}
+}
+
+// TestMutations shows that the lessons can fail. It takes each guard away in
+// turn, and lists the specs that notice:
+//
+//	FAULTSHOP_MUTATE=1 go test ./suites -run TestMutations -v
+func TestMutations(t *testing.T) {
+	if number(t, "FAULTSHOP_MUTATE") == 0 {
+		t.Skip("set FAULTSHOP_MUTATE=1 to run the lessons without each guard in turn")
+	}
+	if failed := rerun(t, harness.Sim, withoutVariable, "").WithState(types.SpecStateFailureStates); len(failed) > 0 {
+		t.Fatalf("with every guard in place, this fails: %s", failed[0].FullText())
+	}
+	for _, m := range mutations {
+		t.Run(m.name, func(t *testing.T) {
+			var catches []string
+			for _, spec := range rerun(t, m.labels, withoutVariable, m.name).WithState(types.SpecStateFailureStates) {
+				name, variant := played(spec)
+				if name == "" {
+					t.Fatalf("a scenario could not be played, which proves nothing: %s", spec.Failure.Message)
+				}
+				catches = append(catches, fmt.Sprintf("%s/%s: %s", name, variant, spec.LeafNodeText))
+			}
+			if len(catches) == 0 {
+				t.Fatalf("survived every spec labelled %s", m.labels)
+			}
+			slices.Sort(catches)
+			t.Logf("caught by %d:\n%s", len(catches), strings.Join(catches, "\n"))
+		})
+	}
+}
+
+func TestEveryKeyThatCanBeOffHasAMutation(t *testing.T) {
+	for kind, rule := range map[string]any{
+		"nginx": rules.Nginx{}, "limit_req": rules.LimitReq{}, "next_upstream": rules.NextUpstream{},
+		"gateway": rules.Gateway{}, "route": rules.Route{}, "product": rules.Product{}, "dependency": rules.Dependency{},
+		"limit": rules.Limit{}, "breaker": rules.Breaker{}, "retry": rules.Retry{}, "cluster": scenario.Cluster{},
+	} {
+		for _, f := range overlay.Fields(reflect.TypeOf(rule)) {
+			name, is := kind+"."+f.Key, reflect.TypeOf(rule).FieldByIndex(f.Index).Type.Kind()
+			canBeOff := f.Off || is == reflect.Pointer || is == reflect.Bool
+			if canBeOff && !slices.ContainsFunc(mutations, func(m mutation) bool { return m.name == name }) {
+				t.Errorf("no mutation is named %s", name)
+			}
+		}
+	}
+}
