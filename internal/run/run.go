@@ -49,7 +49,7 @@ func play(ctx, outside context.Context, s scenario.Scenario, runtime runtimes.Ru
 
 	var watcher, timeline sync.WaitGroup
 	watcher.Go(func() {
-		for outside.Err() == nil && cluster.Sleep(ctx, 100*time.Millisecond) {
+		for outside.Err() == nil && !shop.broken.Load() && cluster.Sleep(ctx, 100*time.Millisecond) {
 			if options.Progress != nil {
 				options.Progress(min(max(time.Since(shop.Origin), 0), s.Duration))
 			}

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"sync/atomic"
 	"time"
 
 	"github.com/faultshop/faultshop/cluster/rulestore"
@@ -38,6 +39,7 @@ type Shop struct {
 	down      map[topology.Link]int // how many faults hold each link down
 	rules     rules.Rules           // the last that were published
 	version   int64
+	broken    atomic.Bool // a node has ended unasked
 }
 
 // An instance is a node, and what the timeline has done to it.
@@ -60,7 +62,10 @@ func Open(ctx context.Context, s scenario.Scenario, nodes topology.Topology, run
 	}
 	pauses := slices.ContainsFunc(s.Timeline, func(step scenario.Step) bool { return step.Pause != "" })
 	var err error
-	shop.Stack, err = runtime.Launch(ctx, runtimes.Plan{Nodes: nodes, Seed: s.Seed, Pauses: pauses, Events: shop.Recorder.Stream, Logs: logs})
+	shop.Stack, err = runtime.Launch(ctx, runtimes.Plan{
+		Nodes: nodes, Seed: s.Seed, Pauses: pauses, Events: shop.Recorder.Stream, Logs: logs,
+		Died: func() { shop.broken.Store(true) },
+	})
 	if err != nil {
 		return nil, err
 	}

@@ -37,6 +37,8 @@ type Plan struct {
 	Pauses bool
 	// Events returns the sink for a new process of a node.
 	Events func(node string) event.Sink
+	// Died, if set, is called when a node ends unasked. Close then says which, and why.
+	Died func()
 	// Logs, if set, is a folder in which to leave the nodes' logs.
 	Logs string
 }

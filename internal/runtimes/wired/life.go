@@ -78,7 +78,9 @@ func (s *stack) start(ctx context.Context, spec node.Spec) error {
 			s.deaths = append(s.deaths, err)
 		}
 		if l.wanted.Load() {
-			s.deaths = append(s.deaths, death)
+			if s.deaths = append(s.deaths, death); s.plan.Died != nil {
+				s.plan.Died()
+			}
 		}
 		end(death)
 	}()
