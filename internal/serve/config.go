@@ -91,6 +91,8 @@ func (c Config) validate(role string) error {
 		return errors.New("spec.name, listen, admin and dir are all needed")
 	case role != Toxiproxy && role != protocol.Etcd && c.Links[protocol.Etcd] == "":
 		return errors.New("links.etcd is needed")
+	case role != Toxiproxy && role != protocol.Etcd && role != protocol.Nginx && c.Spec.Work.Workers < 1:
+		return errors.New("spec.work.workers must be at least 1")
 	}
 	return nil
 }

@@ -67,6 +67,7 @@ func (s *server) runNode(serve func() error) error {
 		return err
 	}
 	defer shop.Close()
+	s.Listen = shop.Addr // port 0 has become a real one
 	n.Join()
 	if err := serve(); err != nil {
 		return err

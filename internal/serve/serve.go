@@ -76,7 +76,7 @@ func Run(ctx context.Context, config Config, streams Streams) error {
 			return err
 		}
 		context.AfterFunc(failed, func() { admin.Close() })
-		s.log.Info("serving", "listen", config.Listen, "admin", config.Admin)
+		s.log.Info("serving", "listen", s.Listen, "admin", admin.Addr)
 		select {
 		case <-ctx.Done():
 			s.log.Info("draining")
@@ -107,7 +107,7 @@ func (s *server) listen(address string, handler http.Handler) (*http.Server, err
 		return nil, err
 	}
 	h := &http.Server{
-		Handler: handler, MaxHeaderBytes: protocol.MaxRequestHeader,
+		Addr: listener.Addr().String(), Handler: handler, MaxHeaderBytes: protocol.MaxRequestHeader,
 		ErrorLog: slog.NewLogLogger(s.log.Handler(), slog.LevelError),
 	}
 	go func() {
