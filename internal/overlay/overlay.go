@@ -21,14 +21,13 @@ package overlay
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
 	"os"
 	"reflect"
-	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 
 	"go.yaml.in/yaml/v3"
@@ -115,9 +114,9 @@ func Parse(file string, data []byte) (Patch, error) {
 			return Patch{}, Position{file, 1}.Errorf("the file is empty")
 		case errors.Is(err, io.EOF):
 			budget := MaxNodes
-			return patch, patch.measure(patch.node, 0, &budget)
+			return patch, cmp.Or(patch.measure(patch.node, 0, &budget), patch.checkKeys(patch.node))
 		case err != nil:
-			return Patch{}, SyntaxError(file, err)
+			return Patch{}, SyntaxError(file, data, err)
 		case blank(document.Content[0]):
 		case patch.IsZero():
 			patch.node = document.Content[0]
@@ -125,17 +124,6 @@ func Parse(file string, data []byte) (Patch, error) {
 			return Patch{}, Position{file, document.Line}.Errorf("a second document starts here; a file holds one")
 		}
 	}
-}
-
-var syntaxLine = regexp.MustCompile(`^yaml: (?:line (\d+): )?`)
-
-// SyntaxError returns an error of the YAML parser as one with a position.
-func SyntaxError(file string, err error) error {
-	line := 1
-	if m := syntaxLine.FindStringSubmatch(err.Error()); m != nil && m[1] != "" {
-		line, _ = strconv.Atoi(m[1])
-	}
-	return Position{file, line}.Errorf("not valid YAML: %s", syntaxLine.ReplaceAllString(err.Error(), ""))
 }
 
 // measure walks the document as decoding would, so that a few nested aliases
@@ -176,7 +164,7 @@ func (p Patch) Apply(target any) error {
 	if p.IsZero() {
 		return nil
 	}
-	return decoder{Patch: p}.value(p.node, reflect.ValueOf(target).Elem(), Field{})
+	return p.withSlip(decoder{Patch: p}.value(p.node, reflect.ValueOf(target).Elem(), Field{}))
 }
 
 // ApplyUnchecked is Apply as a careless program does it: a blank value is read
@@ -190,6 +178,16 @@ func (p Patch) IsZero() bool { return p.node == nil }
 
 // Position returns where the patch begins.
 func (p Patch) Position() Position { return p.at(p.node) }
+
+// Find returns where the patch has a key at its top level, if it does.
+func (p Patch) Find(key string) (Position, bool) {
+	for pair := range slices.Chunk(p.node.Content, 2) {
+		if p.node.Kind == yaml.MappingNode && Word(pair[0].Value) == key {
+			return p.at(pair[0]), true
+		}
+	}
+	return Position{}, false
+}
 
 // String returns the patch as one line of YAML.
 func (p Patch) String() string {

@@ -2,10 +2,8 @@ package model
 
 import (
 	"errors"
-	"fmt"
 	"io"
 	"os"
-	"regexp"
 	"strings"
 
 	"go.yaml.in/yaml/v3"
@@ -48,8 +46,6 @@ func ReadFile(name string) (File, error) {
 	return File{name, strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(text))}, err
 }
 
-var badSpace = regexp.MustCompile(`(?m)^ *[\t\x{a0}]|:\x{a0}`)
-
 // Documents parses the file as YAML, and returns each document that is a map.
 func (f File) Documents() ([]*yaml.Node, error) {
 	var documents []*yaml.Node
@@ -59,11 +55,7 @@ func (f File) Documents() ([]*yaml.Node, error) {
 		case errors.Is(err, io.EOF):
 			return documents, nil
 		case err != nil:
-			if at := badSpace.FindStringIndex(f.Text); at != nil {
-				line := 1 + strings.Count(f.Text[:at[0]], "\n")
-				return nil, fmt.Errorf("%w (line %d has a tab or a no-break space where YAML needs plain spaces)", overlay.SyntaxError(f.Name, err), line)
-			}
-			return nil, overlay.SyntaxError(f.Name, err)
+			return nil, overlay.SyntaxError(f.Name, []byte(f.Text), err)
 		case document.Content[0].Kind == yaml.MappingNode:
 			documents = append(documents, document.Content[0])
 		case document.Content[0].Tag != "!!null":
