@@ -9,9 +9,9 @@ import (
 	"regexp"
 	"strings"
 	"unicode"
-	"unicode/utf8"
 
 	"github.com/fatih/color"
+	"github.com/rivo/uniseg"
 	"golang.org/x/term"
 )
 
@@ -87,4 +87,4 @@ func (p Printer) Table(indent string, rows [][]string) {
 
 var paint = regexp.MustCompile("\x1b\\[[0-9;]*m")
 
-func width(cell string) int { return utf8.RuneCountInString(paint.ReplaceAllString(cell, "")) }
+func width(cell string) int { return uniseg.StringWidth(paint.ReplaceAllString(cell, "")) }

@@ -11,6 +11,7 @@ import (
 	"github.com/faultshop/faultshop/internal/history"
 	"github.com/faultshop/faultshop/internal/overlay"
 	"github.com/faultshop/faultshop/internal/protocol"
+	"github.com/faultshop/faultshop/internal/scenario"
 )
 
 const (
@@ -22,7 +23,8 @@ const (
 var outcomeStyles = map[history.Outcome]Style{history.Fresh: Good, history.Degraded: Warning, history.Rejected: Notice, history.Failed: Bad}
 
 // Timeline shows a run as rows of characters, each column a step of time.
-func (p Printer) Timeline(h *history.History) {
+// Each of services gets a row for its work in progress.
+func (p Printer) Timeline(h *history.History, services ...string) {
 	step := h.Step(columns)
 	series := h.Series(step)
 	rows := [][]string{{"", p.Paint(Faint, axis(len(series), step))}}
@@ -31,6 +33,9 @@ func (p Printer) Timeline(h *history.History) {
 	rows = append(rows, p.latencyRow(series))
 	if !h.OwnProduct {
 		rows = append(rows, p.breakerRows(h, series)...)
+	for _, service := range services {
+		rows = append(rows, serviceRow(h, service, series))
+	}
 	}
 	p.Table("  ", rows)
 }
@@ -124,6 +129,20 @@ func (p Printer) breakerRows(h *history.History, series []history.Stats) (rows [
 		rows = [][]string{{"breakers", strings.Repeat("·", len(series)), "none opened"}}
 	}
 	return rows
+}
+
+func serviceRow(h *history.History, service string, series []history.Stats) []string {
+	windows := make([]scenario.Window, len(series))
+	for i, s := range series {
+		windows[i] = s.Window
+	}
+	held := h.InFlight(service, windows...)
+	most := slices.Max(held)
+	line := make([]rune, len(held))
+	for i, n := range held {
+		line[i] = bar(float64(n) / float64(most))
+	}
+	return []string{service, string(line), fmt.Sprintf("up to %d in progress", most)}
 }
 
 func cells(series []history.Stats, cell func(history.Stats) rune) string {
