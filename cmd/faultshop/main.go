@@ -68,6 +68,7 @@ func execute(ctx context.Context, args []string, in virtual.Time, stdout, stderr
 
 		lintCommand(),
 		importCommand(in),
+		labCommand(in),
 	)
 	root.SetArgs(args)
 	root.SetOut(stdout)

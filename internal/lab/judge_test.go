@@ -1,0 +1,175 @@
+package lab_test
+
+import (
+	"maps"
+	"strings"
+	"testing"
+
+	. "github.com/onsi/gomega"
+
+	"github.com/faultshop/faultshop/internal/lab"
+	"github.com/faultshop/faultshop/internal/overlay"
+	"github.com/faultshop/faultshop/internal/virtual"
+	"github.com/faultshop/faultshop/rules"
+)
+
+func all(t *testing.T) []lab.Lab {
+	t.Helper()
+	labs, err := lab.All()
+	NewWithT(t).Expect(err).NotTo(HaveOccurred())
+	return labs
+}
+
+func eachLab(t *testing.T, test func(*testing.T, lab.Lab)) {
+	t.Helper()
+	for _, l := range all(t) {
+		t.Run(l.Name, func(t *testing.T) {
+			t.Parallel()
+			test(t, l)
+		})
+	}
+}
+
+// try runs a learner's file, after making more edits to it.
+func try(t *testing.T, l lab.Lab, file lab.Document, edits ...string) lab.Result {
+	t.Helper()
+	g := NewWithT(t)
+	r, err := l.Rules([]byte(file.In(lab.English)), lab.English)
+	g.Expect(err).NotTo(HaveOccurred())
+	for _, edit := range edits {
+		patch, err := overlay.Parse("edit", []byte(edit))
+		g.Expect(err).NotTo(HaveOccurred())
+		g.Expect(patch.Apply(&r)).To(Succeed())
+	}
+	result, err := l.Try(t.Context(), r, virtual.In(t), lab.English)
+	g.Expect(err).NotTo(HaveOccurred())
+	return result
+}
+
+func TestEachStartFailsAndEachAnswerPasses(t *testing.T) {
+	eachLab(t, func(t *testing.T, l lab.Lab) {
+		g := NewWithT(t)
+		g.Expect(try(t, l, l.Start).Run.Failures()).NotTo(BeEmpty())
+		g.Expect(try(t, l, l.Answer).Wrong).To(BeEmpty())
+	})
+}
+
+// everyCall returns the same rule for each of the product service's dependencies.
+func everyCall(rule string) string {
+	return "product: {inventory: &rule " + rule + ", price: *rule, recommend: *rule}"
+}
+
+func TestOtherSoundAnswersPass(t *testing.T) {
+	others := map[string][]lab.Document{
+		"rate-limit":  {"gateway: {route: {rate: 90/s, burst: 20}}", "gateway: {route: {rate: 70/s}}", "product: {concurrency: 20}"},
+		"concurrency": {"product: {concurrency: 24}", "product: {inventory: {concurrency: 25}}"},
+		"slow-calls": {
+			"product: {inventory: {timeout: 500ms, breaker: {window: 100 calls, open_for: 2s, probes: 3}}}",
+			"product: {inventory: {breaker: {slow_call: 600ms, slow_ratio: 50%, window: 5s, open_for: 5s}}}",
+		},
+		"fallback":       {lab.Document(everyCall("{fallback: on, timeout: 1s, breaker: {window: 2s, open_for: 2s}}"))},
+		"above-capacity": {"gateway: {route: {rate: 105/s, burst: 10, scope: cluster}}"},
+		"no-fallback":    {lab.Document(everyCall("{fallback: on, breaker: {error_ratio: off, error_count: 10, open_for: 1s}}"))},
+		"retries":        {"product: {inventory: {retry: off}}", "product: {inventory: {retry: {budget: 10%, rejections: off}}}"},
+		"stacked-limits": {"{nginx: {limit_req: {key: address, rate: 15/s}}, gateway: {per_user: {normal: 3/s, vip: 20/s}}, product: {limit: off, inventory: {concurrency: 25}}}"},
+		"cluster":        {"gateway: {route: {rate: 150/s, scope: cluster, algorithm: sliding_window, burst: off}, redis_down: local_share}"},
+		"incident":       {"product: {recommend: {timeout: 500ms}, price: {breaker: {min_calls: 20}}}"},
+	}
+	eachLab(t, func(t *testing.T, l lab.Lab) {
+		g := NewWithT(t)
+		g.Expect(others[l.Name]).NotTo(BeEmpty())
+		for _, answer := range others[l.Name] {
+			g.Expect(try(t, l, answer).Wrong).To(BeEmpty(), "%s", answer)
+		}
+	})
+}
+
+func TestCheatsFail(t *testing.T) {
+	// These are added to the answer, so that the cheat is the only thing wrong.
+	spoilers := map[string]string{
+		"reject everything":         "gateway: {global: {rate: 1/h}}",
+		"degrade everything":        everyCall("{timeout: 1ms, fallback: on}"),
+		"a breaker that stays open": everyCall("{fallback: on, breaker: {slow_call: 1ms, slow_ratio: 1%, min_calls: 1, open_for: 1h}}"),
+		"reject with 200":           "{nginx: {reject_status: 200}, gateway: {reject_status: 200}, product: {reject_status: 200}}",
+		"an untagged fallback":      everyCall("{fallback: untagged}"),
+	}
+	files := map[string]string{
+		"everything off":      "off",
+		"the reference rules": string(rules.Reference().YAML()),
+	}
+	halfAnswers := map[string]map[string]string{
+		"rate-limit":     {"a limit above capacity": "gateway: {route: {rate: 130/s, burst: 10}}"},
+		"concurrency":    {"a lower rate": "gateway: {route: {rate: 30/s}}", "a short timeout": "product: {inventory: {timeout: 300ms}}"},
+		"slow-calls":     {"a timeout alone": "product: {inventory: {timeout: 250ms, breaker: off}}"},
+		"fallback":       {"no fallback": everyCall("{fallback: off}")},
+		"above-capacity": {"no margin": "gateway: {route: {rate: 75/s, burst: 5}}", "the total on each": "gateway: {route: {rate: 105/s, burst: 5}}"},
+		"no-fallback":    {"no breaker": everyCall("{breaker: off, fallback: on}")},
+		"retries":        {"a blunt breaker": "product: {inventory: {retry: {rejections: off}, breaker: {error_ratio: 90%}}}"},
+		"stacked-limits": {"a higher total": "product: {limit: off, concurrency: 20}"},
+		"cluster": {
+			"more for each": "gateway: {route: {rate: 110/s}}",
+			"open to all":   "gateway: {route: {rate: 150/s, scope: cluster}, redis_down: admit}",
+			"shut":          "gateway: {route: {rate: 150/s, scope: cluster}}",
+		},
+		"incident": {"more slots": "product: {concurrency: off, price: {breaker: {min_calls: 20}}}", "one timeout for all": everyCall("{timeout: 300ms, breaker: {min_calls: 20}}")},
+	}
+	eachLab(t, func(t *testing.T, l lab.Lab) {
+		g := NewWithT(t)
+		for name, cheat := range spoilers {
+			g.Expect(try(t, l, l.Answer, cheat).Passed()).To(BeFalse(), name)
+		}
+		cheats := maps.Clone(files)
+		maps.Copy(cheats, halfAnswers[l.Name])
+		for name, cheat := range cheats {
+			g.Expect(try(t, l, lab.Document(cheat)).Passed()).To(BeFalse(), name)
+		}
+	})
+}
+
+func TestDeletingSolvesNothing(t *testing.T) {
+	eachLab(t, func(t *testing.T, l lab.Lab) {
+		g := NewWithT(t)
+		_, err := l.Rules([]byte("# only a comment\n"), lab.English)
+		g.Expect(err).To(MatchError(ContainSubstring("the file is empty")))
+		start := l.Start.In(lab.English)
+		files := []string{"{}"}
+		for line := range strings.Lines(start) {
+			files = append(files, strings.Replace(start, line, "", 1))
+		}
+		for _, file := range files {
+			// Without a heading such as price:, the keys under it are given twice, and refused.
+			if r, err := l.Rules([]byte(file), lab.English); err == nil {
+				g.Expect(r).To(Equal(l.Scenario.Rules), file)
+			}
+		}
+	})
+}
+
+func TestOnlyRulesCanBeEdited(t *testing.T) {
+	l := all(t)[0]
+	for file, want := range map[string]string{
+		"gateway: off\ntimeline: []\n":       `:2: "timeline" is not yours to change`,
+		"gateway: off\nLoad:\n  - rate: 1/s": `:2: "load" is not yours to change`,
+		"expect:\n":                          `:1: "expect" is not yours to change`,
+		"rules:\n  gateway: off\n":           `:1: this whole file is the rules`,
+		"gateway: {retry: {attempts: 4}}\nproduct: {price: {retry: {attempts: 4}}}": "multiply to 16 attempts",
+	} {
+		_, err := l.Rules([]byte(file), lab.English)
+		NewWithT(t).Expect(err).To(MatchError(ContainSubstring(want)))
+	}
+}
+
+func TestTheIncidentIsSecretUntilSolved(t *testing.T) {
+	g := NewWithT(t)
+	labs := all(t)
+	l := labs[len(labs)-1]
+	unsolved := try(t, l, l.Start)
+	g.Expect(string(unsolved.Run.Scenario.YAML())).NotTo(ContainSubstring("timeline"))
+	g.Expect(unsolved.Run.Actions).To(BeEmpty())
+	g.Expect(try(t, l, l.Answer).Run.Scenario.Timeline).To(HaveLen(2))
+}
+
+func TestACheckIsTheSameEveryTime(t *testing.T) {
+	l := all(t)[0]
+	NewWithT(t).Expect(try(t, l, l.Start).Run.Digest()).To(Equal(try(t, l, l.Start).Run.Digest()))
+}

@@ -1,0 +1,112 @@
+// Package lab is the workshop: exercises in which a learner edits a rules file
+// until the shop copes with a load and with faults that the learner cannot edit.
+//
+// A lab runs on sim with a fixed seed. It is judged by what customers and
+// services saw, never by comparison with its answer, so any sound rules pass.
+package lab
+
+import (
+	"fmt"
+	"path/filepath"
+	"strconv"
+	"strings"
+
+	"golang.org/x/text/width"
+
+	"github.com/faultshop/faultshop/internal/overlay"
+	"github.com/faultshop/faultshop/internal/scenario"
+	"github.com/faultshop/faultshop/labs"
+)
+
+// A Lab is one exercise, as its file in package labs describes it.
+type Lab struct {
+	Number int
+	Name   string
+
+	Title Text `key:"title"`
+	Story Text `key:"story"`
+	Goal  Text `key:"goal"`
+	// Scenario has the shop, the load and the faults. Its rules are Start, over
+	// a shop with no limits, breakers or retries.
+	Scenario scenario.Scenario `key:"scenario"`
+	// Secret hides the faults until the lab is passed.
+	Secret bool     `key:"secret"`
+	Checks []Check  `key:"checks"`
+	Start  Document `key:"start"`
+	Hints  []Text   `key:"hints"`
+	Answer Document `key:"answer"`
+	// Lesson is told once the lab is passed, and leads to the next.
+	Lesson Text `key:"lesson"`
+}
+
+// A Check is part of a lab's goal.
+type Check struct {
+	Expect scenario.Check `key:"expect"`
+	// Wrong says what a miss means. A check that only asks for pages to be
+	// served, or to be fresh in a calm stretch, can leave it out.
+	Wrong Text `key:"wrong"`
+}
+
+// All returns the labs in the order in which they are taken.
+func All() ([]Lab, error) {
+	entries, _ := labs.Files.ReadDir(".") // an embedded folder can always be read
+	all := make([]Lab, len(entries))
+	for i, entry := range entries {
+		_, name, _ := strings.Cut(strings.TrimSuffix(entry.Name(), ".yaml"), "-")
+		all[i] = Lab{Number: i + 1, Name: name, Scenario: scenario.Default()}
+		if err := all[i].read(entry.Name()); err != nil {
+			return nil, err
+		}
+	}
+	return all, nil
+}
+
+func (l *Lab) read(file string) error {
+	data, _ := labs.Files.ReadFile(file)
+	if err := apply(file, data, l); err != nil {
+		return err
+	}
+	s := &l.Scenario
+	s.Name = strings.TrimSuffix(l.File(), ".yaml")
+	for _, c := range l.Checks {
+		s.Expect = append(s.Expect, c.Expect)
+	}
+	s.Rules.Off()
+	if err := apply(file, []byte(l.Start), &s.Rules); err != nil {
+		return err
+	}
+	return s.Check()
+}
+
+func apply(file string, data []byte, target any) error {
+	patch, err := overlay.Parse(file, data)
+	if err != nil {
+		return err
+	}
+	return patch.Apply(target)
+}
+
+// File returns the name of the learner's rules file.
+func (l Lab) File() string { return fmt.Sprintf("lab-%02d-%s.yaml", l.Number, l.Name) }
+
+// Heading returns the lab's number and title.
+func (l Lab) Heading(lang Language) string {
+	return fmt.Sprintf(lang.T("Lab %d. %s", "实验 %d  %s"), l.Number, l.Title.In(lang))
+}
+
+// Find returns the lab that has a number, a name or a rules file.
+func Find(all []Lab, typed string, lang Language) (Lab, error) {
+	word := filepath.Clean(width.Fold.String(typed))
+	number, _ := strconv.Atoi(word)
+	var names []string
+	for _, l := range all {
+		if number == l.Number || overlay.Word(word) == overlay.Word(l.Name) || strings.EqualFold(word, l.File()) {
+			return l, nil
+		}
+		names = append(names, l.Name)
+	}
+	return Lab{}, fmt.Errorf(lang.T(
+		"there is no lab %.60q; give a number from 1 to %d, or a name such as %s",
+		"没有实验 %.60q；请给出 1 到 %d 的编号，或者实验名，例如 %s",
+	), typed, len(all), overlay.Nearest(typed, names))
+}

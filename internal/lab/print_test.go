@@ -1,0 +1,30 @@
+package lab
+
+import (
+	"strings"
+	"testing"
+
+	. "github.com/onsi/gomega"
+
+	"github.com/faultshop/faultshop/internal/check"
+	"github.com/faultshop/faultshop/internal/terminal"
+)
+
+func TestEveryGoalHasWords(t *testing.T) {
+	g := NewWithT(t)
+	all, err := All()
+	g.Expect(err).NotTo(HaveOccurred())
+	for _, l := range all {
+		for _, c := range l.Checks {
+			for _, a := range c.Expect.Assertions() {
+				g.Expect(Printer{}.measure(check.Result{Name: a.Name()})).NotTo(BeEmpty(), a.Name())
+			}
+		}
+	}
+}
+
+func TestChineseWrapsWithoutSpaces(t *testing.T) {
+	var out strings.Builder
+	Printer{Printer: terminal.New(&out)}.prose("", "", strings.Repeat("限", 44)+"。流")
+	NewWithT(t).Expect(out.String()).To(Equal(strings.Repeat("限", 43) + "\n限。流\n"))
+}

@@ -1,0 +1,97 @@
+package lab
+
+import (
+	"errors"
+	"fmt"
+	"net/http"
+	"reflect"
+	"slices"
+
+	"github.com/faultshop/faultshop/internal/overlay"
+	"github.com/faultshop/faultshop/internal/scenario"
+	"github.com/faultshop/faultshop/rules"
+)
+
+// MaxAttempts is the most calls that the retries of all layers may make of one
+// request. It keeps a check quick, whatever the learner writes.
+const MaxAttempts = 12
+
+// Rules reads a learner's file. It is merged over the lab's starting rules and
+// not over the reference rules, so that deleting a line can never solve a lab.
+func (l Lab) Rules(data []byte, lang Language) (rules.Rules, error) {
+	patch, err := overlay.Parse(l.File(), data)
+	if err != nil {
+		return rules.Rules{}, l.unreadable(err, lang)
+	}
+	if err := onlyRules(patch, lang); err != nil {
+		return rules.Rules{}, err
+	}
+	r := l.Scenario.Rules
+	if err := patch.Apply(&r); err != nil {
+		return rules.Rules{}, l.unreadable(err, lang)
+	}
+	if n := attempts(r); n > MaxAttempts {
+		return rules.Rules{}, patch.Position().Errorf(lang.T(
+			"these retries multiply to %d attempts for one request; a lab allows %d",
+			"各层重试相乘，一个请求最多会尝试 %d 次；实验里的上限是 %d 次"), n, MaxAttempts)
+	}
+	return r, nil
+}
+
+// unreadable adds what a beginner needs to the parser's message, which is in English.
+func (l Lab) unreadable(err error, lang Language) error {
+	mistake, ok := errors.AsType[*overlay.Error](err)
+	if !ok {
+		return err
+	}
+	return fmt.Errorf(lang.T(
+		"%w\nMend line %d and check again. To begin afresh, rename the file and run: faultshop lab start %d",
+		"%w\n请修改第 %d 行后再检查。常见原因：全角的标点或空格、用 Tab 缩进、冒号后缺空格、拼错名字、漏写单位。\n想从头再来，请把文件改名，然后运行：faultshop lab start %d --lang zh",
+	), err, mistake.Line, l.Number)
+}
+
+// onlyRules refuses the keys of a scenario, with a better reason than that they are unknown.
+func onlyRules(patch overlay.Patch, lang Language) error {
+	if at, ok := patch.Find("rules"); ok {
+		return at.Errorf("%s", lang.T(
+			"this whole file is the rules: leave out the line \"rules:\", and begin with nginx, gateway or product",
+			"整个文件就是规则：请去掉 \"rules:\" 这一行，直接从 nginx、gateway 或 product 写起"))
+	}
+	for _, field := range overlay.Fields(reflect.TypeFor[scenario.Scenario]()) {
+		if at, ok := patch.Find(field.Key); ok {
+			return at.Errorf(lang.T(
+				"%q is not yours to change: as in production, you choose neither the traffic nor the faults. Edit only the rules under nginx, gateway and product",
+				"%q 是不能改的：和线上一样，流量和故障都由不得你选。请只修改 nginx、gateway、product 下面的规则"), field.Key)
+		}
+	}
+	return nil
+}
+
+func attempts(r rules.Rules) int {
+	n := 1
+	for _, d := range r.Product.Dependencies() {
+		n = max(n, d.Retry.Policy().Attempts)
+	}
+	n *= max(r.Gateway.Retry.Policy().Attempts, 1)
+	if r.Nginx.Retry != nil {
+		n *= r.Nginx.Retry.Attempts
+	}
+	return n
+}
+
+// disguises returns the ways in which rules hide trouble. No lab accepts them,
+// even one whose faults would not bring them to light.
+func disguises(r rules.Rules, lang Language) (found []string) {
+	if slices.Contains([]int{r.Nginx.RejectStatus, r.Gateway.RejectStatus, r.Product.RejectStatus}, http.StatusOK) {
+		found = append(found, lang.T(
+			"A refusal with status 200 is still a refusal, and now no client or dashboard can tell. Use 429.",
+			"用状态码 200 拒绝请求仍然是拒绝，只是客户端和监控都看不出来了。请用 429。"))
+	}
+	dependencies := r.Product.Dependencies()
+	if slices.ContainsFunc(dependencies[:], func(d *rules.Dependency) bool { return d.Fallback == rules.FallbackUntagged }) {
+		found = append(found, lang.T(
+			"An untagged fallback passes for live data, so an outage would look like a good day.",
+			"不带标记的兜底会冒充实时数据，出了故障，监控上也是一切正常。"))
+	}
+	return found
+}
