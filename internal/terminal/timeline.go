@@ -33,9 +33,9 @@ func (p Printer) Timeline(h *history.History, services ...string) {
 	rows = append(rows, p.latencyRow(series))
 	if !h.OwnProduct {
 		rows = append(rows, p.breakerRows(h, series)...)
+	}
 	for _, service := range services {
 		rows = append(rows, serviceRow(h, service, series))
-	}
 	}
 	p.Table("  ", rows)
 }
