@@ -69,8 +69,11 @@ func FuzzRead(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, text string) {
 		latency, err := latencyOf(text)
-		if err != nil && !strings.HasPrefix(err.Error(), "m.csv:") {
-			t.Errorf("the error does not say where: %v", err)
+		if err != nil {
+			if !strings.HasPrefix(err.Error(), "m.csv:") {
+				t.Errorf("the error does not say where: %v", err)
+			}
+			return
 		}
 		for _, at := range latency.times {
 			if typical, tail, ok := latency.At(at); ok && (typical < 0 || tail < typical) {
