@@ -199,7 +199,8 @@ const observedSteps = 60
 func (f *file) observed() {
 	each := (len(f.steps.Tallies)-1)/observedSteps + 1
 	lists := map[string][]string{}
-	for steps := range slices.Chunk(f.steps.Tallies, each) {
+	// Only whole steps: the log's last second alone would look like a collapse.
+	for steps := range slices.Chunk(f.steps.Tallies[:len(f.steps.Tallies)/each*each], each) {
 		t := traffic.Sum(steps)
 		for key, value := range map[string]string{
 			"rate":   rate(float64(t.Requests) / (float64(len(steps)) * f.steps.Step.Seconds()) * f.Scale),
@@ -212,7 +213,7 @@ func (f *file) observed() {
 	f.line("\n# What the log showed, for the report to draw over the run. It changes nothing in the run.")
 	f.line("observed:\n  step: %s", overlay.FormatDuration(time.Duration(each)*f.steps.Step))
 	for _, key := range []string{"rate", "failed", "rejected", "p50", "p99"} {
-		if slices.ContainsFunc(lists[key], func(value string) bool { return value != "0s" }) {
+		if slices.ContainsFunc(lists[key], func(value string) bool { return value != "0s" && value != "0%" }) {
 			f.line("  %s: [%s]", key, strings.Join(lists[key], ", "))
 		}
 	}

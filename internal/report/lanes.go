@@ -78,7 +78,7 @@ func (v View) breakers() chart.Chart {
 		Hint:  v.t("Closed lets calls through, open refuses them, and half open is trying a few.", "闭合时放行调用，熔断时拒绝调用，半开时试探几次。"),
 	}
 	if v.OwnProduct {
-		c.Hint = v.t("Not applicable: those of your own service are not visible.", "不适用：看不到您自己服务的熔断器。")
+		c.Title, c.Hint = v.t("Breakers: those of your own service are not visible", "熔断器：看不到您自己服务的熔断器"), ""
 		return c
 	}
 	for _, state := range []string{history.Closed, history.Open, history.HalfOpen} {

@@ -12,7 +12,7 @@ import (
 // reproduces. It changes nothing in a run: the report draws it over the result.
 //
 // Each list has one value for each step from the start of the run, or is empty
-// if the source did not record it.
+// if there is nothing to draw.
 type Observed struct {
 	Step time.Duration `key:"step,positive"`
 	// Rate is already scaled, like the scenario's load.
