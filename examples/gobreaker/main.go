@@ -29,7 +29,7 @@ type dependency struct {
 func newDependency(name, path string) dependency {
 	return dependency{name, os.Getenv(strings.ToUpper(name)+"_URL") + path, gobreaker.NewCircuitBreaker[json.RawMessage](gobreaker.Settings{
 		Interval: 2 * time.Second, BucketPeriod: 200 * time.Millisecond, // the window
-		Timeout: 3 * time.Second, MaxRequests: 5, // how long it stays open, and the probes after that
+		Timeout: 4 * time.Second, MaxRequests: 5, // how long it stays open, and the probes after that
 		// Counts holds successes and failures. A call that was slow but answered is a success.
 		ReadyToTrip: func(c gobreaker.Counts) bool { return c.TotalFailures >= 10 && c.TotalFailures >= c.TotalSuccesses },
 		IsExcluded:  func(err error) bool { return errors.Is(err, context.Canceled) },
