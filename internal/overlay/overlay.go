@@ -158,6 +158,27 @@ func Set(path, value string) (Patch, error) {
 	return patch, nil
 }
 
+// Join returns one patch that does what several from Set do. They are then
+// validated together, so two keys that must agree can both change. No path may
+// be the beginning of another.
+func Join(patches ...Patch) Patch {
+	joined := &yaml.Node{Kind: yaml.MappingNode}
+	for _, p := range patches {
+		join(joined, expand(p.node))
+	}
+	return Patch{node: joined}
+}
+
+func join(into, from *yaml.Node) {
+	for kv := range slices.Chunk(into.Content, 2) {
+		if Word(kv[0].Value) == Word(from.Content[0].Value) {
+			join(kv[1], from.Content[1])
+			return
+		}
+	}
+	into.Content = append(into.Content, from.Content...)
+}
+
 // Apply lays the patch over the value that target points to. After an error
 // the value is partly changed.
 func (p Patch) Apply(target any) error {
