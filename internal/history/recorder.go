@@ -32,12 +32,8 @@ type stream struct {
 
 // NewRecorder returns a recorder for one run on the given nodes.
 func NewRecorder(s scenario.Scenario, runtime string, nodes topology.Topology) *Recorder {
-	expected := 0.0
-	for _, load := range s.Load {
-		expected += load.Requests(s.Duration)
-	}
 	// Room for it all from the start: growing would hold two copies at once.
-	requests := int(expected*1.01) + 1000
+	requests := int(s.Requests()*1.01) + 1000
 	return &Recorder{h: History{
 		Scenario: s, Runtime: runtime, Nodes: nodes,
 		Requests: make([]Request, 0, requests),

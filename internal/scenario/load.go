@@ -59,3 +59,11 @@ func (l Load) Requests(run time.Duration) float64 {
 	}
 	return float64(rate) * l.Span(run).Length().Seconds()
 }
+
+// Requests returns how many requests a run of the scenario sends, on average.
+func (s Scenario) Requests() (n float64) {
+	for _, load := range s.Load {
+		n += load.Requests(s.Duration)
+	}
+	return n
+}

@@ -56,9 +56,25 @@ func (l Latency) draw(luck draw.Source) time.Duration {
 	if l.P50 == l.P99 {
 		return l.P50
 	}
+	return l.scaled(l.sigma() * luck.Normal())
+}
+
+// Mean returns the average service time, which is what decides capacity.
+func (l Latency) Mean() time.Duration {
+	if l.P50 == l.P99 {
+		return l.P50
+	}
+	return l.scaled(l.sigma() * l.sigma() / 2)
+}
+
+func (l Latency) sigma() float64 {
 	const z99 = 2.3263478740408408 // 99% of a normal distribution lies below this
-	sigma := math.Log(float64(l.P99)/float64(l.P50)) / z99
-	return time.Duration(min(float64(l.P50)*math.Exp(sigma*luck.Normal()), float64(overlay.MaxDuration)))
+	return math.Log(float64(l.P99)/float64(l.P50)) / z99
+}
+
+// scaled returns the median times e to a power.
+func (l Latency) scaled(power float64) time.Duration {
+	return time.Duration(min(float64(l.P50)*math.Exp(power), float64(overlay.MaxDuration)))
 }
 
 // Cold is an empty cache. The first call after a start takes Latency longer,
