@@ -76,3 +76,19 @@ func (a *scenarioArg) variants(nameOrPath string) ([]scenario.Scenario, error) {
 	}
 	return variants, nil
 }
+
+// takeOneVariant is takeScenario for a command that works on one variant.
+func takeOneVariant(cmd *cobra.Command) *scenarioArg {
+	a := takeScenario(cmd)
+	cmd.Flags().Lookup("variant").Usage = "this variant, in place of the scenario as written"
+	return a
+}
+
+// one returns the variant that --variant names, or else the base.
+func (a *scenarioArg) one(nameOrPath string) (scenario.Scenario, error) {
+	variants, err := a.variants(nameOrPath)
+	if err != nil {
+		return scenario.Scenario{}, err
+	}
+	return variants[0], nil
+}

@@ -66,6 +66,11 @@ func execute(ctx context.Context, args []string, in virtual.Time, stdout, stderr
 		serveCommand(),
 		reportCommand(),
 
+		capacityCommand(in),
+		sweepCommand(),
+		exploreCommand(),
+		workerCommand(in),
+
 		lintCommand(),
 		importCommand(in),
 		labCommand(in),
@@ -96,8 +101,10 @@ func releaseName() string {
 	return version
 }
 
-func printJSON(cmd *cobra.Command, value any) error {
-	encoder := json.NewEncoder(cmd.OutOrStdout())
+func printJSON(cmd *cobra.Command, value any) error { return writeJSON(cmd.OutOrStdout(), value) }
+
+func writeJSON(w io.Writer, value any) error {
+	encoder := json.NewEncoder(w)
 	encoder.SetIndent("", "  ")
 	encoder.SetEscapeHTML(false)
 	return encoder.Encode(value)

@@ -1,0 +1,120 @@
+package main
+
+import (
+	"cmp"
+	"io"
+	"os"
+	"path/filepath"
+
+	"github.com/spf13/cobra"
+
+	"github.com/faultshop/faultshop/internal/output"
+	"github.com/faultshop/faultshop/internal/saved"
+	"github.com/faultshop/faultshop/internal/scenario"
+	"github.com/faultshop/faultshop/internal/sweep"
+	"github.com/faultshop/faultshop/internal/terminal"
+	"github.com/faultshop/faultshop/internal/workers"
+)
+
+func sweepCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "sweep NAME|FILE --set KEY=A,B,C...",
+		Short: "Run a scenario with every combination of some settings, and rank them",
+		Long: `Run a scenario with every combination of some settings, and rank them.
+
+KEY is a dotted path into the scenario, with list items numbered from 0. Cells run in virtual time,
+on every core, and are judged by the scenario's own checks. Ctrl-C keeps those that have finished.
+
+Exits with 0 if some cell passes, 1 if all fail, and otherwise, or if a run hung or panicked, with 3.`,
+		Example: `  faultshop sweep metastable-edge --set load.0.rate=24/s,28/s,32/s,36/s,40/s,44/s --set timeline.0.for=7s,8s,9s,10s,12s,14s --out edge
+  faultshop sweep slow-inventory --set rules.product.inventory.breaker.open_for=10s,30s,60s --seeds 3
+  faultshop sweep mine.yaml --set 'rules.product.price.retry=off,{attempts: 2, budget: 10%}' --shard 1/2 --csv`,
+	}
+	arg, asJSON, flags := takeOneVariant(cmd), jsonFlag(cmd), cmd.Flags()
+	sets := flags.StringArray("set", nil, "a key and the values to try, as KEY=A,B,C; repeat it for a grid")
+	seeds := flags.Int("seeds", 1, "run each cell on this many seeds; it passes only if all do")
+	shard := flags.String("shard", "1/1", "run only this part of the grid, as I/N")
+	asCSV := flags.Bool("csv", false, "print only CSV to standard output")
+	dir := flags.String("out", "", "a folder in which to leave sweep.json, sweep.csv and a heat map, "+saved.ReportFile)
+	cmd.MarkFlagsMutuallyExclusive("json", "csv")
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		s, err := arg.one(args[0])
+		if err != nil {
+			return err
+		}
+		grid, err := gridOf(s, *sets, *seeds, *shard)
+		if err != nil {
+			return err
+		}
+		if err := prepareSweepFolder(*dir); err != nil {
+			return err
+		}
+
+		pool := workers.NewPool()
+		defer pool.Close()
+		progress := terminal.StartProgress(cmd.ErrOrStderr(), "sweeping", int64(grid.Runs()))
+		report, stopped := grid.Run(cmd.Context(), pool, func(runs int) { progress.Set(int64(runs)) })
+		progress.Stop()
+
+		// Whatever stopped the sweep, or goes wrong with a file, the finished cells are shown.
+		unsaved := saveSweep(*dir, report)
+		switch {
+		case *asJSON:
+			err = printJSON(cmd, report)
+		case *asCSV:
+			err = report.WriteCSV(cmd.OutOrStdout())
+		default:
+			report.Print(terminal.New(cmd.OutOrStdout()))
+		}
+		return cmp.Or(unsaved, stopped, err, exitFor(report.Verdict()))
+	}
+	return cmd
+}
+
+func gridOf(s scenario.Scenario, sets []string, seeds int, shardText string) (*sweep.Grid, error) {
+	shard, err := sweep.ParseShard(shardText)
+	if err != nil {
+		return nil, err
+	}
+	axes := make([]sweep.Axis, len(sets))
+	for i, set := range sets {
+		if axes[i], err = sweep.ParseAxis(set); err != nil {
+			return nil, err
+		}
+	}
+	return sweep.New(s, axes, seeds, shard)
+}
+
+var sweepFiles = []struct {
+	name  string
+	write func(sweep.Report, io.Writer) error
+}{
+	{"sweep.json", func(r sweep.Report, w io.Writer) error { return writeJSON(w, r) }},
+	{"sweep.csv", sweep.Report.WriteCSV},
+	{saved.ReportFile, sweep.Report.WriteHTML},
+}
+
+// prepareSweepFolder fails now if saveSweep would later.
+func prepareSweepFolder(dir string) error {
+	if dir == "" {
+		return nil
+	}
+	for _, file := range sweepFiles {
+		if err := output.CheckFree(filepath.Join(dir, file.name)); err != nil {
+			return err
+		}
+	}
+	return os.MkdirAll(dir, 0o755)
+}
+
+func saveSweep(dir string, report sweep.Report) error {
+	if dir == "" || len(report.Cells) == 0 {
+		return nil
+	}
+	for _, file := range sweepFiles {
+		if err := output.Stream(filepath.Join(dir, file.name), false, func(w io.Writer) error { return file.write(report, w) }); err != nil {
+			return err
+		}
+	}
+	return nil
+}

@@ -1,0 +1,51 @@
+package main
+
+import (
+	"encoding/json"
+	"os"
+	"path/filepath"
+	"testing"
+
+	. "github.com/onsi/gomega"
+
+	"github.com/faultshop/faultshop/internal/workers"
+)
+
+// sweep and explore start this binary as their workers.
+func TestMain(m *testing.M) {
+	if len(os.Args) == 2 && os.Args[1] == workers.Command {
+		main()
+	}
+	os.Exit(m.Run())
+}
+
+const twoSeconds = "duration: 2s\nload: [{rate: 50/s, arrivals: even}]\nexpect: [{fresh: 100%}]"
+
+func TestSweepJSONAndFiles(t *testing.T) {
+	g, dir := NewWithT(t), filepath.Join(t.TempDir(), "out")
+	args := []string{"sweep", tempFile(t, "s.yaml", twoSeconds), "--set", "load.0.rate=20/s,30/s", "--set", "rules.product.price.timeout=1ms,1s", "--json", "--out", dir}
+	got := faultshop(t, args...)
+	g.Expect(got.Code).To(BeZero(), got.Stderr)
+	var report struct {
+		Cells []struct {
+			Set      map[string]string
+			Verdict  string
+			Outcomes map[string]int
+		}
+	}
+	g.Expect(json.Unmarshal([]byte(got.Stdout), &report)).To(Succeed())
+	g.Expect(report.Cells).To(HaveLen(4))
+	g.Expect(report.Cells[2].Set).To(Equal(map[string]string{"load.0.rate": "30/s", "rules.product.price.timeout": "1ms"}))
+	g.Expect(report.Cells[2]).To(And(HaveField("Verdict", "fail"), HaveField("Outcomes", HaveKeyWithValue("degraded", 60))))
+	g.Expect(os.ReadDir(dir)).To(HaveLen(3))
+
+	g.Expect(faultshop(t, args...)).To(And(HaveField("Code", 2), HaveField("Stderr", ContainSubstring("left as it is"))))
+	g.Expect(os.ReadFile(filepath.Join(dir, "sweep.json"))).To(BeEquivalentTo(got.Stdout))
+}
+
+func TestSweepExitCodes(t *testing.T) {
+	file := tempFile(t, "s.yaml", twoSeconds)
+	for set, code := range map[string]int{"load.0.rate=20/s": 0, "rules.product.price.timeout=1ms,2ms": 1, "lode.0.rate=1/s": 2, "load.0.rate=1/s": 3} {
+		NewWithT(t).Expect(faultshop(t, "sweep", file, "--set", set).Code).To(Equal(code), set)
+	}
+}
