@@ -71,17 +71,17 @@ func (r Report) Print(p terminal.Printer) {
 			p.Linef("  %s", line)
 		}
 		p.Linef("  %s %s", p.Paint(terminal.Bad, "✗"), f.Check)
-		replay(p, f.File)
+		printFile(p, f.File)
 	}
 	for _, u := range r.Unjudged {
 		why, _, _ := strings.Cut(u.Why, "\n")
 		p.Linef("\n%s run %d, seed %d, gave no verdict: %s", p.Paint(terminal.Warning, "?"), u.Run, u.Seed, terminal.Plain(why))
-		replay(p, u.File)
+		printFile(p, u.File)
 	}
 	p.Linef("\n%s  %d runs; promises broken: %d", p.Verdict(r.Verdict()), r.Runs, len(r.Findings))
 }
 
-func replay(p terminal.Printer, file string) {
+func printFile(p terminal.Printer, file string) {
 	if file != "" {
 		p.Linef("  written to %s", terminal.Plain(file))
 	}

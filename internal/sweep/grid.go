@@ -85,12 +85,13 @@ func (a Axis) covers(path string) bool {
 type Shard struct{ Number, Of int }
 
 // ParseShard reads I/N.
-func ParseShard(text string) (s Shard, err error) {
+func ParseShard(text string) (Shard, error) {
+	var s Shard
 	number, of, _ := strings.Cut(text, "/")
 	s.Number, _ = strconv.Atoi(number)
 	s.Of, _ = strconv.Atoi(of)
 	if s.Number < 1 || s.Number > s.Of {
-		return s, fmt.Errorf("%.60q is not a shard: of four jobs, the first is 1/4 and the last 4/4", text)
+		return Shard{}, fmt.Errorf("%.60q is not a shard: of four jobs, the first is 1/4 and the last 4/4", text)
 	}
 	return s, nil
 }
