@@ -103,6 +103,34 @@ var _ = suite.Given("a server at 93% of capacity stalls for 10 s (HotOS 2021)", 
 	})
 })
 
+var _ = suite.Given("a server loses 80% of its capacity for a while (OSDI 2022)", "metastable-edge", Label("incident", "retry", "metastable"), func(lesson harness.Lesson) {
+	lesson.When("that lasts 9 s", "base", func(then harness.Then) {
+		then("pages are slow, and then all is well", func(run *harness.Run) {
+			Expect(run.During("8s..10s")).To(harness.Show("p50", "> 4s"))
+			Expect(run.During("40s..45s")).To(harness.Show("fresh", ">= 99%"))
+		})
+	})
+
+	lesson.When("it lasts 10 s", "one-second-more", func(then harness.Then) {
+		then("retries keep demand at twice the load, and no page is fresh again", func(run *harness.Run) {
+			Expect(run.During("35s..45s").PerSecond("calls.inventory")).To(beNear(72))
+			Expect(run.During("25s..45s")).To(harness.Show("fresh", "== 0"))
+		})
+	})
+
+	lesson.When("it lasts 10 s at two thirds of the load", "lighter-load", func(then harness.Then) {
+		then("the backlog drains", func(run *harness.Run) {
+			Expect(run.During("11s..45s")).To(harness.Show("recovery", "<= 5s"))
+		})
+	})
+
+	lesson.When("it lasts 10 s, but abandoned calls are dropped and retries have a budget", "fixed", func(then harness.Then) {
+		then("the outage ends with its cause", func(run *harness.Run) {
+			Expect(run.During("11s..45s")).To(harness.Show("recovery", "<= 5s"))
+		})
+	})
+})
+
 var _ = suite.Given("a service starts at the peak with an empty cache (Slack, 2022)", "cold-start", Label("incident", "limit", "warm-up"), func(lesson harness.Lesson) {
 	lesson.When("its limit is at full rate from the start", "base", func(then harness.Then) {
 		then("pages take several times as long as even a cold service needs", func(run *harness.Run) {

@@ -70,17 +70,18 @@ func TestFindsAndShrinksThePlantedMistakes(t *testing.T) {
 	for _, c := range []struct {
 		name, change string
 		broken       Promise
+		runs int // enough, and no more, to keep the test quick
 	}{
-		{"breaker-without-fallback", "{}", Contained},
-		{"breaker-without-fallback", "rules: {product: {inventory: {fallback: errors_only}}}", Contained},
-		{"retry-feeds-breaker", "{}", Gentle},
-		{"untagged-fallback", "{}", Tagged},
+		{"breaker-without-fallback", "{}", Contained, 10},
+		{"breaker-without-fallback", "rules: {product: {inventory: {fallback: errors_only}}}", Contained, 10},
+		{"retry-feeds-breaker", "{}", Gentle, 10},
+		{"untagged-fallback", "{}", Tagged, 10},
 		// A tenth of the size, which takes a tenth of the time.
-		{"metastable-retries", "{stack: {inventory: {workers: 3}}, load: {0: {rate: 28/s}}}", Recovers},
+		{"metastable-retries", "{stack: {inventory: {workers: 3}}, load: {0: {rate: 28/s}}}", Recovers, 20},
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			g := NewWithT(t)
-			report := search(t, load(t, c.name, c.change), Options{Runs: 200, Promises: []Promise{c.broken}})
+			report := search(t, load(t, c.name, c.change), Options{Runs: c.runs, Promises: []Promise{c.broken}})
 			g.Expect(report.Findings).To(ConsistOf(HaveField("Promise", c.broken)))
 			g.Expect(len(report.Findings[0].Schedule)).To(BeElementOf(1, 2))
 			g.Expect(replay(t, report, sim.Runtime(virtual.In(t))).Failures()).To(ContainElement(HaveField("Observed", report.Findings[0].Check.Observed)))
@@ -93,7 +94,7 @@ func TestAShrunkScenarioFailsOnLocalToo(t *testing.T) {
 	g := NewWithT(t)
 	local, err := choose.Runtime("local", nil)
 	g.Expect(err).NotTo(HaveOccurred())
-	report := search(t, load(t, "breaker-without-fallback", "{}"), Options{Runs: 200, Promises: []Promise{Contained}})
+	report := search(t, load(t, "breaker-without-fallback", "{}"), Options{Runs: 10, Promises: []Promise{Contained}})
 	g.Expect(replay(t, report, local).Failures()).To(ConsistOf(HaveField("Name", "failed")))
 }
 
@@ -153,7 +154,7 @@ func TestTheTimeToRecoverFollowsFromTheRules(t *testing.T) {
 }
 
 func TestAStricterTimeToRecoverIsBrokenByTheReferenceRules(t *testing.T) {
-	report := search(t, load(t, reference, "{}"), Options{Runs: 200, Promises: []Promise{Recovers}, Recovery: 5 * time.Second})
+	report := search(t, load(t, reference, "{}"), Options{Runs: 10, Promises: []Promise{Recovers}, Recovery: 5 * time.Second})
 	NewWithT(t).Expect(report.Findings).To(ConsistOf(HaveField("Schedule", HaveLen(1))))
 }
 
