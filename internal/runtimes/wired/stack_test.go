@@ -1,0 +1,153 @@
+package wired_test
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"net/http"
+	"os"
+	"path/filepath"
+	"sync"
+	"testing"
+	"time"
+
+	. "github.com/onsi/gomega"
+
+	"github.com/faultshop/faultshop/internal/protocol"
+	"github.com/faultshop/faultshop/internal/run"
+	"github.com/faultshop/faultshop/internal/runtimes"
+	"github.com/faultshop/faultshop/internal/runtimes/choose"
+	"github.com/faultshop/faultshop/internal/scenario"
+	"github.com/faultshop/faultshop/internal/testenv"
+	"github.com/faultshop/faultshop/internal/token"
+	"github.com/faultshop/faultshop/internal/topology"
+)
+
+func onBoth(t *testing.T, test func(t *testing.T, runtime string)) {
+	for _, r := range []testenv.Requirement{testenv.Local, testenv.Docker} {
+		t.Run(r.Name, func(t *testing.T) {
+			testenv.Need(t, r)
+			test(t, r.Name)
+		})
+	}
+}
+
+func open(t testing.TB, name, logs string) (*run.Shop, error) {
+	runtime, err := choose.Runtime(name, nil)
+	if err != nil {
+		return nil, err
+	}
+	s := scenario.Default()
+	shop, err := run.Open(t.Context(), s, topology.New(nil, true), runtime, logs)
+	if err == nil {
+		t.Cleanup(func() { shop.Stack.Close() })
+	}
+	return shop, err
+}
+
+// page asks a shop's public listener for a page, and returns the status and the tags.
+func page(shop *run.Shop, key token.Key) (string, error) {
+	request, err := http.NewRequest(http.MethodGet, shop.Stack.Addresses().Shop+"/api/product/detail?id=1", nil)
+	if err != nil {
+		return "", err
+	}
+	request.Header.Set("Authorization", "Bearer "+key.Issue(token.Access, token.Identity{User: time.Now().String()}, time.Minute))
+	response, err := new(http.Transport).RoundTrip(request)
+	if err != nil {
+		return "", err
+	}
+	defer response.Body.Close()
+	_, err = io.Copy(io.Discard, response.Body)
+	return fmt.Sprint(response.StatusCode, " ", response.Header.Get(protocol.Degraded)), err
+}
+
+func TestTwoStacksAtOnceKeepApart(t *testing.T) {
+	onBoth(t, func(t *testing.T, runtime string) {
+		g, logs := NewWithT(t), filepath.Join(t.TempDir(), "logs")
+		var one, other *run.Shop
+		var errs [2]error
+		var both sync.WaitGroup
+		both.Go(func() { one, errs[0] = open(t, runtime, logs) })
+		both.Go(func() { other, errs[1] = open(t, runtime, "") })
+		both.Wait()
+		g.Expect(errs).To(HaveEach(Succeed()))
+
+		g.Expect(page(one, one.Key)).To(Equal("200 "))
+		g.Expect(page(other, one.Key)).To(Equal("401 "))
+		g.Expect(one.Stack.SetDown(t.Context(), topology.Link{From: "product-1", To: "price-1"}, true)).To(Succeed())
+		g.Expect(page(one, one.Key)).To(Equal("200 price=error"))
+		g.Expect(one.Stack.Close()).To(Succeed())
+		g.Expect(page(other, other.Key)).To(Equal("200 "))
+		g.Expect(other.Stack.Close()).To(Succeed())
+
+		g.Expect(os.ReadFile(filepath.Join(logs, "access.log"))).To(MatchRegexp(`^(.*"GET /api/product/detail.* 200 .*\n){2}$`))
+		g.Expect(os.ReadFile(filepath.Join(logs, "product-1.log"))).To(MatchRegexp(`request_id=edge-\w+ status=200 .*degraded="price=error"`))
+		g.Expect(os.ReadFile(filepath.Join(logs, "redis.log"))).To(ContainSubstring("Ready to accept"))
+	})
+}
+
+func TestNodesEndWhenAskedAndComeBack(t *testing.T) {
+	onBoth(t, func(t *testing.T, runtime string) {
+		g := NewWithT(t)
+		ctx, cancel := context.WithTimeout(t.Context(), 2*time.Minute)
+		defer cancel()
+		shop, err := open(t, runtime, "")
+		g.Expect(err).NotTo(HaveOccurred())
+		served := func() (string, error) { return page(shop, shop.Key) }
+
+		g.Expect(shop.Stack.SetPaused(ctx, "price-1", true)).To(Succeed())
+		g.Expect(served()).To(Equal("200 price=timeout"))
+		g.Expect(shop.Stack.Kill(ctx, "price-1")).To(Succeed())
+		g.Expect(shop.Stack.Kill(ctx, "price-1")).To(Succeed())
+		g.Expect(served()).To(Equal("200 price=error"))
+		g.Expect(shop.Stack.SetPaused(ctx, "price-1", true)).To(MatchError(ContainSubstring("price-1 has ended")))
+
+		g.Expect(shop.Begin(ctx, 0, scenario.Step{Restart: "price-1"})).Error().NotTo(HaveOccurred())
+		g.Expect(served()).To(Equal("200 "))
+		g.Expect(shop.Stack.Stop(ctx, "price-1")).To(Succeed())
+		g.Eventually(served, "20s", "200ms").Should(Equal("200 price=error"))
+
+		link := topology.Link{From: "product-1", To: "price-1"}
+		g.Expect(shop.Stack.RemoveToxic(ctx, link, "never added")).To(MatchError(ContainSubstring("toxic not found")))
+		g.Expect(shop.Stack.AddToxic(ctx, link, runtimes.Toxic{Name: "odd", Type: "odd", Stream: runtimes.Upstream})).To(MatchError(ContainSubstring("invalid toxic type")))
+		g.Expect(shop.Stack.SetPaused(ctx, protocol.Nginx, true)).To(Succeed())
+		g.Expect(shop.Stack.Close()).To(Succeed())
+		g.Expect(served()).Error().To(HaveOccurred())
+	})
+}
+
+// BenchmarkStack times a start-up to the first page, and each thing that is done to a node.
+func BenchmarkStack(b *testing.B) {
+	for _, r := range []testenv.Requirement{testenv.Local, testenv.Docker} {
+		b.Run(r.Name, func(b *testing.B) {
+			testenv.Need(b, r)
+			g, ctx := NewWithT(b), b.Context()
+			took := map[string]time.Duration{}
+			timed := func(what string, f func() error) {
+				start := time.Now()
+				g.Expect(f()).To(Succeed())
+				took[what] += time.Since(start)
+			}
+			warm, err := open(b, r.Name, "") // builds the binary and the images
+			g.Expect(err).NotTo(HaveOccurred())
+			g.Expect(warm.Stack.Close()).To(Succeed())
+			for b.Loop() {
+				var shop *run.Shop
+				timed("first-page", func() (err error) {
+					if shop, err = open(b, r.Name, ""); err == nil {
+						_, err = page(shop, shop.Key)
+					}
+					return err
+				})
+				timed("pause", func() error { return shop.Stack.SetPaused(ctx, "product-1", true) })
+				timed("resume", func() error { return shop.Stack.SetPaused(ctx, "product-1", false) })
+				timed("kill", func() error { return shop.Stack.Kill(ctx, "product-1") })
+				timed("start", func() error { _, err := shop.Begin(ctx, 0, scenario.Step{Restart: "product-1"}); return err })
+				timed("close", shop.Stack.Close)
+			}
+			for what, total := range took {
+				b.ReportMetric(total.Seconds()*1000/float64(b.N), what+"-ms")
+			}
+		})
+	}
+}
