@@ -14,10 +14,13 @@ import (
 var Names = []string{sim.Name, local.Name, docker.Name}
 
 // Runtime returns the runtime that has a name. sim runs in the given virtual
-// time, or in wall time if that is nil.
+// time, or if that is nil in wall time, where other programs can reach it.
 func Runtime(name string, in virtual.Time) (runtimes.Runtime, error) {
 	switch overlay.Word(name) {
 	case sim.Name:
+		if in == nil {
+			return sim.Reachable(), nil
+		}
 		return sim.Runtime(in), nil
 	case local.Name:
 		return local.Runtime(), nil

@@ -36,7 +36,7 @@ const Name = "sim"
 // Runtime returns the runtime, in virtual time, or in wall time if that is nil.
 func Runtime(in virtual.Time) runtimes.Runtime {
 	return runtimes.Runtime{Name: Name, Virtual: in, Launch: func(_ context.Context, plan runtimes.Plan) (runtimes.Stack, error) {
-		return launch(plan, in != nil), nil
+		return launch(plan, in != nil, kv.NewMemory()), nil
 	}}
 }
 
@@ -52,17 +52,17 @@ type stack struct {
 	hosts map[string]*host
 	links map[topology.Link]*link
 	edge  transport
-	etcd  *kv.Memory
+	etcd  kv.Store
 	redis *quota.Memory
 }
 
 // outside is the host that the load comes from.
 const outside = "outside"
 
-func launch(plan runtimes.Plan, virtual bool) *stack {
+func launch(plan runtimes.Plan, virtual bool, etcd kv.Store) *stack {
 	s := &stack{
 		plan: plan, virtual: virtual, hosts: map[string]*host{outside: {}}, links: map[topology.Link]*link{},
-		etcd: kv.NewMemory(), redis: quota.NewMemory(),
+		etcd: etcd, redis: quota.NewMemory(),
 	}
 	s.life, s.end = context.WithCancel(context.Background())
 	for _, n := range plan.Nodes {
