@@ -130,6 +130,16 @@ func (r *Recorder) add(e *event.Event, node int) {
 	}
 }
 
+// Take returns the visits and events that have come since the last Take, in no
+// order, and forgets them. It is for a run with no end, which never calls Finish.
+func (r *Recorder) Take() ([]Visit, []Event) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	visits, events := r.h.Visits, r.h.Events
+	r.h.Visits, r.h.Events, r.h.LocalShare, r.streams = nil, nil, nil, nil
+	return visits, events
+}
+
 // Finish returns the history. Call it once, after every node has stopped.
 func (r *Recorder) Finish() *History {
 	r.mu.Lock()

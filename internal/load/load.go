@@ -32,17 +32,27 @@ import (
 // its schedule, and the run is inconclusive.
 const MaxInFlight = 50_000
 
+// A Recorder hears of each request, as history.Recorder does.
+type Recorder interface {
+	Planned() int
+	Plan(history.Request) (id int)
+	Complete(id int, request history.Request)
+}
+
 // A Generator is the shop's customers.
 type Generator struct {
 	// Edge reaches nginx.
 	Edge     http.RoundTripper
 	Key      token.Key
-	Recorder *history.Recorder
+	Recorder Recorder
 	Luck     draw.Source
 	// Origin is the start of the run.
 	Origin time.Time
 
-	users uint32
+	// Users last from one Play to the next, which may overlap.
+	mu     sync.Mutex
+	users  uint32
+	crowds map[string]crowd
 }
 
 // A job is one request that is due.
@@ -56,6 +66,12 @@ type job struct {
 // Play sends the load of a run of the given length, and returns when every
 // request has ended, or soon after ctx does.
 func (g *Generator) Play(ctx context.Context, loads []scenario.Load, length time.Duration) {
+	g.PlayWhile(ctx, ctx, loads, length)
+}
+
+// PlayWhile is Play that starts no more requests once wanted has ended, and
+// lets those in flight finish. Wanted must end when ctx does.
+func (g *Generator) PlayWhile(ctx, wanted context.Context, loads []scenario.Load, length time.Duration) {
 	streams, clients := g.prepare(loads, length)
 	life, dismiss := context.WithCancel(ctx)
 	defer dismiss()
@@ -68,7 +84,7 @@ func (g *Generator) Play(ctx context.Context, loads []scenario.Load, length time
 		c := clients[s.index]
 		u := g.pick(s, c.users)
 		planned = max(s.next.Truncate(protocol.Tick)+protocol.Phase(g.Recorder.Planned()), planned+1)
-		if !cluster.Sleep(ctx, time.Until(g.Origin.Add(planned))) {
+		if !cluster.Sleep(wanted, time.Until(g.Origin.Add(planned))) {
 			return
 		}
 		j := job{user: u, client: c, request: history.Request{Planned: planned, User: u.number, Address: u.address, VIP: u.vip, Load: uint16(s.index)}}
@@ -89,13 +105,17 @@ type client struct {
 }
 
 func (g *Generator) prepare(loads []scenario.Load, length time.Duration) (streams []*stream, clients []*client) {
-	crowds := map[string]crowd{}
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	if g.crowds == nil {
+		g.crowds = map[string]crowd{}
+	}
 	for i, load := range loads {
 		streams = append(streams, &stream{Load: load, index: i, span: load.Span(length), luck: g.Luck.Of("load").N(i)})
-		if load.Name == "" || crowds[load.Name] == nil {
-			crowds[load.Name] = crowd{}
+		if load.Name == "" || g.crowds[load.Name] == nil {
+			g.crowds[load.Name] = crowd{}
 		}
-		c := &client{users: crowds[load.Name], method: http.MethodGet, path: "/api/product/detail"}
+		c := &client{users: g.crowds[load.Name], method: http.MethodGet, path: "/api/product/detail"}
 		if load.Request == "order" {
 			c.method, c.path = http.MethodPost, "/api/order"
 		}

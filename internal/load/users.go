@@ -28,6 +28,8 @@ func (g *Generator) pick(s *stream, users crowd) *user {
 	} else if s.Arrivals != "even" {
 		n = int(luck.Float() * float64(s.Users))
 	}
+	g.mu.Lock()
+	defer g.mu.Unlock()
 	return g.member(s, users, n)
 }
 
