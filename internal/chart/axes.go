@@ -30,8 +30,14 @@ func (d drawing) Times() (ticks []tick) {
 			break
 		}
 	}
-	for t := (d.Window.From + step - 1).Truncate(step); t <= d.Window.To; t += step {
-		ticks = append(ticks, tick{overlay.FormatDuration(t), template.CSS(fmt.Sprintf("left:%.2f%%", d.x(t)))})
+	for t := (d.Window.From - d.Zero).Truncate(step); d.Zero+t <= d.Window.To; t += step {
+		if d.Zero+t >= d.Window.From {
+			label := overlay.FormatDuration(t.Abs())
+			if t < 0 {
+				label = "−" + label
+			}
+			ticks = append(ticks, tick{label, template.CSS(fmt.Sprintf("left:%.2f%%", d.x(d.Zero+t)))})
+		}
 	}
 	return ticks
 }

@@ -31,6 +31,8 @@ var (
 type Chart struct {
 	Title, Hint string
 	Window      scenario.Window
+	// Zero is the instant that the time axis calls 0s.
+	Zero time.Duration
 	// Unit writes a value. Max is the least that the scale reaches.
 	Unit func(float64) string
 	Max  float64

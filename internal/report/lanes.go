@@ -10,11 +10,8 @@ import (
 	"github.com/faultshop/faultshop/internal/scenario"
 )
 
-// These keep a report small however much happened.
-const (
-	maxFaultLanes = 8
-	maxBands      = 60
-)
+// maxBands keeps a chart small however much happened.
+const maxBands = 60
 
 // faults returns the steps of the timeline that touch the view, as they really happened.
 func (v View) faults() (bands []chart.Band) {
@@ -39,23 +36,23 @@ func (v View) faults() (bands []chart.Band) {
 
 // timeline has a lane for each kind of step, and the last lane takes any that are left over.
 func (v View) timeline(faults []chart.Band) chart.Chart {
-	c := chart.Chart{Title: v.t("Faults and changes", "故障与变更"), Hint: v.t("What was done to the shop, and when.", "对商店做了什么，以及时间。")}
+	c := chart.Chart{Title: v.T("Faults and changes", "故障与变更"), Hint: v.T("What was done to the shop, and when.", "对商店做了什么，以及时间。")}
 	for _, band := range faults {
 		lane := slices.IndexFunc(c.Lanes, func(l chart.Lane) bool { return l.Name == band.Name })
 		switch {
 		case lane >= 0:
-		case len(c.Lanes) < maxFaultLanes:
+		case len(c.Lanes) < v.FaultLanes:
 			lane, c.Lanes = len(c.Lanes), append(c.Lanes, chart.Lane{Name: band.Name})
 		default:
-			lane = maxFaultLanes - 1
-			c.Lanes[lane].Name = v.t("others", "其他")
+			lane = v.FaultLanes - 1
+			c.Lanes[lane].Name = v.T("others", "其他")
 		}
 		if band.Name = ""; len(c.Lanes[lane].Bands) < maxBands {
 			c.Lanes[lane].Bands = append(c.Lanes[lane].Bands, band)
 		}
 	}
 	if len(c.Lanes) == 0 {
-		c.Lanes = []chart.Lane{{Name: v.t("none", "无")}}
+		c.Lanes = []chart.Lane{{Name: v.T("none", "无")}}
 	}
 	return c
 }
@@ -64,21 +61,21 @@ func (v View) timeline(faults []chart.Band) chart.Chart {
 func (v View) StateName(state string) string {
 	switch state {
 	case history.Open:
-		return v.t("open", "熔断")
+		return v.T("open", "熔断")
 	case history.HalfOpen:
-		return v.t("half open", "半开")
+		return v.T("half open", "半开")
 	}
-	return v.t("closed", "闭合")
+	return v.T("closed", "闭合")
 }
 
 // breakers has a lane for each breaker that moved, and one for all that did not.
 func (v View) breakers() chart.Chart {
 	c := chart.Chart{
-		Title: v.t("Breakers", "熔断器"),
-		Hint:  v.t("Closed lets calls through, open refuses them, and half open is trying a few.", "闭合时放行调用，熔断时拒绝调用，半开时试探几次。"),
+		Title: v.T("Breakers", "熔断器"),
+		Hint:  v.T("Closed lets calls through, open refuses them, and half open is trying a few.", "闭合时放行调用，熔断时拒绝调用，半开时试探几次。"),
 	}
 	if v.OwnProduct {
-		c.Title, c.Hint = v.t("Breakers: those of your own service are not visible", "熔断器：看不到您自己服务的熔断器"), ""
+		c.Title, c.Hint = v.T("Breakers: those of your own service are not visible", "熔断器：看不到您自己服务的熔断器"), ""
 		return c
 	}
 	for _, state := range []string{history.Closed, history.Open, history.HalfOpen} {
@@ -93,9 +90,9 @@ func (v View) breakers() chart.Chart {
 		}
 	}
 	if rest := len(products)*len(protocol.Dependencies) - len(c.Lanes); rest > 0 {
-		name := v.t("none opened", "均未熔断")
+		name := v.T("none opened", "均未熔断")
 		if len(c.Lanes) > 0 {
-			name = fmt.Sprintf(v.t("the other %d", "其余 %d 个"), rest)
+			name = fmt.Sprintf(v.T("the other %d", "其余 %d 个"), rest)
 		}
 		c.Lanes = append(c.Lanes, v.lane(name, []history.Phase{{Window: v.Window, State: history.Closed}}))
 	}

@@ -1,7 +1,6 @@
 package report
 
 import (
-	"math"
 	"time"
 
 	"github.com/faultshop/faultshop/internal/chart"
@@ -43,12 +42,6 @@ func (v View) observedLatency() (lines []chart.Series) {
 	o := v.Scenario.Observed
 	if o == nil {
 		return nil
-	}
-	seconds := func(d time.Duration) float64 {
-		if d == 0 {
-			return math.NaN()
-		}
-		return d.Seconds()
 	}
 	if len(o.P50) > 0 {
 		lines = append(lines, series("observed p50", "observed", o.Step, o.P50, seconds))

@@ -68,8 +68,12 @@ func Of(run check.Run) Column {
 		c.Shares = append(c.Shares, Share{outcome, 100 * stats.Share(stats.Outcomes[outcome])})
 	}
 	// A step with only a few requests in it would show luck, and not the shop.
-	steps := min(max(stats.Requests/60, 25), 150)
-	c.Charts = View{History: run.History, Window: run.Whole(), Step: run.Step(steps)}.Charts()
+	step := run.Step(min(max(stats.Requests/60, 25), 150))
+	steps := history.Split(run.Whole(), step)
+	c.Charts = View{
+		History: run.History, Window: run.Whole(), Step: step, FaultLanes: 8,
+		Answers: AnswersIn(run.History, steps), Work: WorkIn(run.History, steps),
+	}.Charts()
 	c.shadeFailures(run.Failures())
 	return c
 }
