@@ -65,6 +65,7 @@ func execute(ctx context.Context, args []string, in virtual.Time, stdout, stderr
 		doctorCommand(),
 		serveCommand(),
 		reportCommand(),
+		upCommand(),
 
 		capacityCommand(in),
 		sweepCommand(),

@@ -1,0 +1,82 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net"
+	"net/http"
+	"strconv"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/faultshop/faultshop/internal/live"
+	"github.com/faultshop/faultshop/internal/protocol"
+	"github.com/faultshop/faultshop/internal/runtimes/choose"
+	"github.com/faultshop/faultshop/internal/scenario"
+)
+
+func upCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "up [NAME|FILE]",
+		Short: "Start the shop and its live page, until Ctrl-C",
+		Long: `Start the shop and its live page, until Ctrl-C.
+
+The page shows traffic, breakers and what a customer sees, and has controls for load and faults.
+Given a scenario, the shop takes its stack, its rules and its first load. It listens on 127.0.0.1 only.`,
+		Example: `  faultshop up
+  faultshop up --runtime local --port 9000
+  faultshop up slow-inventory --variant error-ratio-only`,
+	}
+	arg, runtimeName := takeScenario(cmd), runtimeFlag(cmd)
+	cmd.Args = cobra.MaximumNArgs(1)
+	port := cmd.Flags().Uint16("port", 8700, "the port of the page and the shop; 0 takes a free one")
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		s, err := liveScenario(arg, args)
+		if err != nil {
+			return err
+		}
+		runtime, err := choose.Runtime(*runtimeName, nil)
+		if err != nil {
+			return err
+		}
+		listener, err := net.Listen("tcp", net.JoinHostPort("127.0.0.1", strconv.Itoa(int(*port))))
+		if err != nil {
+			return fmt.Errorf("%w; choose another with --port", err)
+		}
+		defer listener.Close()
+		shop, err := live.Start(cmd.Context(), s, runtime)
+		if err != nil {
+			return err
+		}
+		fmt.Fprintf(cmd.OutOrStdout(), `The shop is up on %s. Ctrl-C stops it.
+
+  Live page  http://%s/
+  Rules      faultshop rules publish FILE --etcd %s
+  The shop   curl -i 'http://%[2]s/api/product/detail?id=1' -H 'Authorization: Bearer %[4]s'
+`, runtime.Name, listener.Addr(), shop.EtcdAddress(), shop.Token())
+
+		server := &http.Server{Handler: shop.Handler(), ReadHeaderTimeout: 10 * time.Second, IdleTimeout: time.Minute, MaxHeaderBytes: 2 * protocol.MaxRequestHeader}
+		context.AfterFunc(cmd.Context(), func() { server.Close() })
+		if err = server.Serve(listener); errors.Is(err, http.ErrServerClosed) {
+			err = nil
+		}
+		return errors.Join(err, shop.Close())
+	}
+	return cmd
+}
+
+func liveScenario(arg *scenarioArg, args []string) (scenario.Scenario, error) {
+	if len(args) == 0 {
+		if arg.variant != "" || arg.cmd.Flags().Changed("seed") {
+			return scenario.Scenario{}, errors.New("--variant and --seed go with a scenario, as in: faultshop up slow-inventory --variant base")
+		}
+		return live.DefaultScenario()
+	}
+	variants, err := arg.variants(args[0])
+	if err != nil {
+		return scenario.Scenario{}, err
+	}
+	return variants[0], nil
+}
