@@ -25,7 +25,7 @@ scenario:
 
 checks:
   - expect: {during: 0s..4s, fresh: ">= 99%"}
-  - expect: {during: 5s..6s, calls: {inventory: "<= 1.6/page"}}
+  - expect: {during: 5s..6s, calls: {inventory: "<= 1.8/page"}}
     wrong:
       en: Retries multiply the calls to a service that is already failing.
       zh: 服务已经在出错，重试又把调用量成倍放大。

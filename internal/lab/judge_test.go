@@ -61,7 +61,7 @@ func everyCall(rule string) string {
 
 func TestOtherSoundAnswersPass(t *testing.T) {
 	others := map[string][]lab.Document{
-		"rate-limit":  {"gateway: {route: {rate: 90/s, burst: 20}}", "gateway: {route: {rate: 70/s}}", "product: {concurrency: 20}"},
+		"rate-limit":  {"gateway: {route: {rate: 100/s, burst: 20}}", "gateway: {route: {rate: 70/s}}", "product: {concurrency: 20}"},
 		"concurrency": {"product: {concurrency: 24}", "product: {inventory: {concurrency: 25}}"},
 		"slow-calls": {
 			"product: {inventory: {timeout: 500ms, breaker: {window: 100 calls, open_for: 2s, probes: 3}}}",
@@ -104,7 +104,7 @@ func TestCheatsFail(t *testing.T) {
 		"fallback":       {"no fallback": everyCall("{fallback: off}")},
 		"above-capacity": {"no margin": "gateway: {route: {rate: 75/s, burst: 5}}", "the total on each": "gateway: {route: {rate: 105/s, burst: 5}}"},
 		"no-fallback":    {"no breaker": everyCall("{breaker: off, fallback: on}")},
-		"retries":        {"a blunt breaker": "product: {inventory: {retry: {rejections: off}, breaker: {error_ratio: 90%}}}"},
+		"retries":        {"one retry of everything": "product: {inventory: {retry: {attempts: 2, rejections: off}}}", "a blunt breaker": "product: {inventory: {retry: {rejections: off}, breaker: {error_ratio: 90%}}}"},
 		"stacked-limits": {"a higher total": "product: {limit: off, concurrency: 20}"},
 		"cluster": {
 			"more for each": "gateway: {route: {rate: 110/s}}",

@@ -45,7 +45,7 @@ func (l Lab) unreadable(err error, lang Language) error {
 		return err
 	}
 	return fmt.Errorf(lang.T(
-		"%w\nMend line %d and check again. To begin afresh, rename the file and run: faultshop lab start %d",
+		"%w\nFix line %d and check again. To begin afresh, rename the file and run: faultshop lab start %d",
 		"%w\n请修改第 %d 行后再检查。常见原因：全角的标点或空格、用 Tab 缩进、冒号后缺空格、拼错名字、漏写单位。\n想从头再来，请把文件改名，然后运行：faultshop lab start %d --lang zh",
 	), err, mistake.Line, l.Number)
 }

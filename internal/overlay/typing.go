@@ -75,6 +75,9 @@ func slip(text string) string {
 	if tabIndent.MatchString(text) {
 		return "this line is indented with a tab; use spaces"
 	}
+	if strings.HasPrefix(text, "```") {
+		return "this line is a Markdown fence, copied with the text; remove it"
+	}
 	if m := tightColon.FindStringSubmatch(text); m != nil {
 		return fmt.Sprintf("put a space after the colon of %q", m[1]+":")
 	}

@@ -25,6 +25,7 @@ func TestSlipsOfTheKeyboardAreNamedWithTheirLine(t *testing.T) {
 		{"product:\n\tconcurrency: 5\n", "2", "a tab"},
 		{"product:\n  concurrency:5\n", "2", "a space after the colon"},
 		{"product:\n  limit: off\n  concurrency:5\n", "3", "a space after the colon"},
+		{"```yaml\nproduct: off\n```\n", "1", "Markdown fence"},
 		{"product: off\n# \xcf\xde\xc1\xf7\n", "2", "not UTF-8"},
 	} {
 		_, err := rules.Parse("r.yaml", []byte(c.text))
