@@ -9,7 +9,7 @@ stack:
 rules:
   product:
     inventory:
-      retry: {attempts: 3, backoff: off}
+      retry: {attempts: 3, backoff: 60ms, exponential: false, jitter: off}
 
 load:
   - {rate: 50/s, arrivals: even}
@@ -36,7 +36,7 @@ variants:
       - {during: 4s..10s, opens_after: {inventory: 3.5s..4.5s}}
   budget:
     about: Backoff, jitter and a budget of 10% keep retries for brief faults, and add little to a lasting one.
-    rules: {product: {inventory: {retry: {backoff: 100ms, jitter: 50%, budget: 10%}}}}
+    rules: {product: {inventory: {retry: {backoff: 100ms, exponential: true, jitter: 50%, budget: 10%}}}}
     expect:
       - {served: "== 100%"}
       # A little over 1.1, because the healthy seconds had earned 20 retries.

@@ -74,6 +74,9 @@ var _ = suite.Given("inventory starts to fail every call", "retry-feeds-breaker"
 		then("the breaker opens in under half the time", func(run *harness.Run) {
 			Expect(run.During("4s..10s").Time("opens_after.inventory")).To(BeNumerically("<", run.Variant("fixed").During("4s..10s").Time("opens_after.inventory")/2))
 		})
+		then("once it is open, its refusals are not retried", func(run *harness.Run) {
+			Expect(run.During("9s..10s").Time("p50")).To(BeNumerically("~", run.Variant("fixed").During("9s..10s").Time("p50"), 50*time.Millisecond))
+		})
 	})
 
 	lesson.When("the breaker's refusals are retried too", "retry-rejections", func(then harness.Then) {
@@ -91,9 +94,6 @@ var _ = suite.Given("inventory starts to fail every call", "retry-feeds-breaker"
 	lesson.When("retries have backoff, jitter and a budget", "budget", func(then harness.Then) {
 		then("the breaker opens nearly as late as with none", func(run *harness.Run) {
 			Expect(run.During("4s..10s").Time("opens_after.inventory")).To(BeNumerically(">", run.Variant("fixed").During("4s..10s").Time("opens_after.inventory")*2/3))
-		})
-		then("its refusals are not retried", func(run *harness.Run) {
-			Expect(run.During("9s..10s").Time("p50")).To(BeNumerically("~", run.Variant("fixed").During("9s..10s").Time("p50"), 50*time.Millisecond))
 		})
 	})
 
