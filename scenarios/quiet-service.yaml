@@ -10,7 +10,7 @@ rules:
       breaker: {dialect: sentinel, error_ratio: 0.5, open_for: 60s} # Sentinel has no default for these two
 
 load:
-  - {rate: 2/s, arrivals: even}
+  - {at: 300ms, rate: 2/s, arrivals: even} # once the fault has landed
 
 timeline:
   - {at: 0s, service: inventory, errors: 100%}

@@ -12,9 +12,9 @@ rules:
   product:
     inventory: {retry: *four, breaker: off, fallback: off}
 
-# The pause lets the last attempts end before the fault does.
+# The pauses keep every attempt of the first stream inside the fault.
 load:
-  - {for: 8s, rate: 4/s, arrivals: even, retry: *four}
+  - {at: 1s, for: 7s, rate: 5/s, arrivals: even, retry: *four}
   - {at: 10s, rate: 20/s, arrivals: even, retry: *four}
 
 timeline:

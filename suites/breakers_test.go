@@ -94,8 +94,9 @@ var _ = suite.Given("a service with 2 calls a second fails them all", "quiet-ser
 	})
 
 	lesson.When("its minimum is sized from its window and the rate", "fixed", func(then harness.Then) {
-		then("it opens ten times as soon as Resilience4j's", func(run *harness.Run) {
-			Expect(run.Overall().Time("opens_after.inventory")).To(BeNumerically("<", run.Variant("resilience4j").Overall().Time("opens_after.inventory")/10))
+		then("it opens in a tenth of Resilience4j's time", func(run *harness.Run) {
+			byDefault := run.Variant("resilience4j").Overall().Time("opens_after.inventory")
+			Expect(run.Overall().Time("opens_after.inventory").Seconds()).To(beNear(byDefault.Seconds() / 10))
 		})
 	})
 })

@@ -45,7 +45,7 @@ var _ = suite.Given("inventory resets every connection, and its breaker opens", 
 
 	lesson.When("the fallback covers only errors", "errors-only", func(then harness.Then) {
 		then("users are better off before the breaker opens than after", func(run *harness.Run) {
-			Expect(run.During("2s..2.7s")).To(harness.Show("served", "== 100%"))
+			Expect(run.During("2.15s..2.8s")).To(harness.Show("served", "== 100%"))
 			Expect(run.During("4s..6s")).To(harness.Show("served", "== 0"))
 		})
 	})
@@ -55,7 +55,7 @@ var _ = suite.Given("inventory resets every connection, and its breaker opens", 
 			Expect(run.Overall().Percent("tags.inventory")).To(BeNumerically("~", run.Variant("base").Overall().Percent("status.500"), 3))
 		})
 		then("the tag tells a call that failed from one that was never made", func(run *harness.Run) {
-			Expect(run.During("2s..2.7s")).To(harness.Show("tags.inventory=error", "== 100%"))
+			Expect(run.During("2.15s..2.8s")).To(harness.Show("tags.inventory=error", "== 100%"))
 			Expect(run.During("4s..6s")).To(harness.Show("tags.inventory=breaker_open", "== 100%"))
 		})
 		then("the rest of the page is live", func(run *harness.Run) {

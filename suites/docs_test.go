@@ -29,6 +29,9 @@ func readRows(t *testing.T, page string) (text string, rows map[string]string) {
 	}
 	text, rows = strings.ReplaceAll(string(data), "\r\n", "\n"), map[string]string{}
 	for _, match := range scenarioRow.FindAllStringSubmatch(text, -1) {
+		if rows[match[1]] != "" {
+			t.Errorf("%s lists %s twice", page, match[1])
+		}
 		rows[match[1]] = strings.TrimSpace(match[0])
 	}
 	return text, rows

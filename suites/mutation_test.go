@@ -91,6 +91,7 @@ var mutations = []mutation{
 	{"cluster.discovery", "discovery", func(s *harness.Scenario) { s.Cluster.Discovery = "static" }},
 	{"cluster.trust_empty", "discovery", func(s *harness.Scenario) { s.Cluster.TrustEmpty = true }},
 	{"cluster.rewatch", "discovery", func(s *harness.Scenario) { s.Cluster.Rewatch = false }},
+	{"stack.keep_cancelled", "metastable", func(s *harness.Scenario) { s.Stack.Inventory.KeepCancelled = true }},
 	{"stack.queue", "metastable", func(s *harness.Scenario) { s.Stack.Inventory.Queue = 100_000 }},
 }
 
