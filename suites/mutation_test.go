@@ -105,7 +105,7 @@ func each[Rule any](change func(*Rule)) func(*harness.Scenario) {
 	visit = func(v reflect.Value) {
 		switch v = reflect.Indirect(v); v.Kind() {
 		case reflect.Struct:
-			if rule, ok := v.Addr().Interface().(*Rule); ok {
+			if rule, ok := reflect.TypeAssert[*Rule](v.Addr()); ok {
 				change(rule)
 				return
 			}
