@@ -70,7 +70,7 @@ func TestFindsAndShrinksThePlantedMistakes(t *testing.T) {
 	for _, c := range []struct {
 		name, change string
 		broken       Promise
-		runs int // enough, and no more, to keep the test quick
+		runs         int // enough, and no more, to keep the test quick
 	}{
 		{"breaker-without-fallback", "{}", Contained, 10},
 		{"breaker-without-fallback", "rules: {product: {inventory: {fallback: errors_only}}}", Contained, 10},
