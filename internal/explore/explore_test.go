@@ -176,3 +176,14 @@ func TestSaveLeavesOtherFilesAlone(t *testing.T) {
 	g.Expect(save(dir, "a", []byte("two"))).To(Equal(second))
 	g.Expect(os.ReadFile(first)).To(BeEquivalentTo("one"))
 }
+
+func TestAGatewayThatStartsAgainLeavesTheSameHistoryEachTime(t *testing.T) {
+	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(2))
+	s, digests := load(t, reference, "{duration: 3s, timeline: [{at: 1s, for: 1s, stop: gateway-2}]}"), map[string]bool{}
+	for range 30 {
+		h, err := run.Scenario(t.Context(), s, sim.Runtime(virtual.In(t)), run.Options{})
+		NewWithT(t).Expect(err).NotTo(HaveOccurred())
+		digests[h.Digest()] = true
+	}
+	NewWithT(t).Expect(digests).To(HaveLen(1))
+}

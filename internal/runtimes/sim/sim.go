@@ -122,6 +122,9 @@ func (s *stack) start(spec node.Spec) (err error) {
 		p.handler = p.node.Handler
 	}
 	h.running.Store(p)
+	// The node's first look at the registry comes before its own entry there. At
+	// the same instant, either could be first, and the run would not repeat.
+	time.Sleep(time.Nanosecond)
 	p.node.Join()
 	return nil
 }
