@@ -9,11 +9,17 @@ x-common: &common
   # stopped from being asked of the outside world, which is slow to say no.
   dns: [127.0.0.1]
 
+# Each check starts a process, so only the services that others wait for have it often.
 x-health: &health
   test: [CMD, faultshop, serve, probe]
+  interval: 8s
+  timeout: 10s
+  retries: 3
+  start_period: 2m
+
+x-awaited: &awaited
+  <<: *health
   interval: 2s
-  timeout: 5s
-  retries: 15
 
 services:
   toxiproxy:
@@ -21,7 +27,7 @@ services:
     image: faultshop-node
     build: {context: ., target: node}
     command: [serve, toxiproxy, --compose, toxiproxy]
-    healthcheck: *health
+    healthcheck: *awaited
     ports:
       - "127.0.0.1:${FAULTSHOP_TOXIPROXY_PORT:-8474}:8474"
       - "127.0.0.1::9090"
@@ -31,7 +37,7 @@ services:
     image: faultshop-node
     pull_policy: never
     command: [serve, etcd, --compose, etcd]
-    healthcheck: *health
+    healthcheck: *awaited
     ports:
       - "127.0.0.1:${FAULTSHOP_ETCD_PORT:-12379}:2379"
       - "127.0.0.1::9090"
@@ -134,7 +140,7 @@ services:
     image: faultshop-node
     pull_policy: never
     command: [serve, gateway, --compose, gateway-1]
-    healthcheck: *health
+    healthcheck: *awaited
     ports:
       - "127.0.0.1::9090"
     volumes: ["keys:/keys"]
@@ -151,7 +157,7 @@ services:
     image: faultshop-node
     pull_policy: never
     command: [serve, gateway, --compose, gateway-2]
-    healthcheck: *health
+    healthcheck: *awaited
     ports:
       - "127.0.0.1::9090"
     volumes: ["keys:/keys"]
@@ -168,7 +174,7 @@ services:
     image: faultshop-nginx
     build: {context: ., target: nginx}
     command: [serve, nginx, --compose, nginx]
-    healthcheck: *health
+    healthcheck: *awaited
     ports:
       - "127.0.0.1:${FAULTSHOP_PORT:-8080}:8080"
       - "127.0.0.1::9090"

@@ -6,7 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"net"
-	"os"
+	"os/user"
 	"strconv"
 	"strings"
 	"time"
@@ -147,11 +147,17 @@ func rulesHistoryCommand() *cobra.Command {
 
 // publishFlags adds the flags of a command that publishes, and returns how it does so.
 func publishFlags(cmd *cobra.Command) func(context.Context, kv.Store, publisher.Draft) error {
-	author := cmd.Flags().String("author", cmp.Or(os.Getenv("USER"), os.Getenv("USERNAME"), "unknown"), "who is publishing")
+	author := cmd.Flags().String("author", "", "who is publishing (default: your user name)")
 	reason := cmd.Flags().String("reason", "", "why, for the history")
 	dryRun := cmd.Flags().Bool("dry-run", false, "show the diff, and publish nothing")
 	return func(ctx context.Context, store kv.Store, draft publisher.Draft) error {
-		draft.Author, draft.Reason = *author, cmp.Or(*reason, draft.Reason)
+		if draft.Author, draft.Reason = *author, cmp.Or(*reason, draft.Reason); *author == "" {
+			me, err := user.Current()
+			if err != nil {
+				return fmt.Errorf("say who is publishing with --author: %w", err)
+			}
+			draft.Author = me.Username
+		}
 		change, err := publisher.Propose(ctx, store, draft)
 		if err != nil {
 			return err

@@ -28,6 +28,7 @@ type service struct {
 func Write(w io.Writer) error {
 	const started, healthy = "service_started", "service_healthy"
 	var services []service
+	awaited := map[string]bool{serve.Toxiproxy: true, protocol.Nginx: true} // nginx by `up --wait`
 	for _, i := range withToxiproxy() {
 		s := service{Instance: i, Port: portOf(i.Role), Keys: needsKeys(i.Role), After: map[string]string{}}
 		for _, link := range Nodes().Links() {
@@ -38,7 +39,7 @@ func Write(w io.Writer) error {
 			// made: the rules before the first request, and gateways before the public.
 			s.After[serve.Toxiproxy], s.After[link.To] = healthy, started
 			if link.To == protocol.Etcd || i.Role == protocol.Nginx {
-				s.After[link.To] = healthy
+				s.After[link.To], awaited[link.To] = healthy, true
 			}
 		}
 		if i.Role == protocol.Etcd {
@@ -50,5 +51,7 @@ func Write(w io.Writer) error {
 	if err != nil {
 		return err
 	}
-	return t.Execute(w, map[string]any{"Services": services, "Admin": adminPort, "EtcdHostPort": etcdHostPort, "Data": dataDir, "Keys": KeysDir})
+	return t.Execute(w, map[string]any{
+		"Services": services, "Awaited": awaited, "Admin": adminPort, "EtcdHostPort": etcdHostPort, "Data": dataDir, "Keys": KeysDir,
+	})
 }

@@ -23,6 +23,8 @@ func (s *server) runEtcd(ctx context.Context, serve func() error) error {
 func (s *server) runToxiproxy(serve func() error) error {
 	// Below this level, Toxiproxy logs every connection.
 	log := zerolog.New(s.streams.Err).Level(zerolog.ErrorLevel).With().Timestamp().Logger()
+	zerolog.SetGlobalLevel(zerolog.ErrorLevel) // for the toxics, which use the global logger
+	registerToxics()
 	api := toxiproxy.NewServer(toxiproxy.NewMetricsContainer(nil), log)
 	for _, p := range s.Proxies {
 		proxy := toxiproxy.NewProxy(api, p.Name, p.Listen, p.Upstream)
@@ -36,5 +38,6 @@ func (s *server) runToxiproxy(serve func() error) error {
 		return err
 	}
 	defer listener.Close()
+	s.Listen = listener.Addr
 	return serve()
 }
