@@ -112,11 +112,11 @@ func (a *audit) gateway(gateway, product arrivals) {
 
 func (a *audit) product(product arrivals) {
 	for part, role := range protocol.Dependencies {
-		dependency, name := arrivalsAt(a.h, role), "product."+role
+		dependency, limit, concurrency := arrivalsAt(a.h, role), "product."+role+".limit", "product."+role+".concurrency"
 		a.passed(product, dependency, func(_ history.Request, here, there history.Visit) {
 			at := admission{here.Node, here.At, there.At}
 			if e := a.epochs.at(at); e != nil {
-				a.limit(meterKey{name + ".limit", e, 0}, e.Product.Dependencies()[part].Limit, at)
+				a.limit(meterKey{limit, e, 0}, e.Product.Dependencies()[part].Limit, at)
 				a.limit(meterKey{"product.limit", e, uint32(part)}, e.Product.Limit, at)
 			}
 		})
@@ -129,7 +129,7 @@ func (a *audit) product(product arrivals) {
 			}
 			a.hold(meterKey{"product.concurrency", e, uint32(part)}, e.Product.Concurrency, held)
 			if rule := e.Product.Dependencies()[part]; r.Outcome.Served() && r.Tags[part] == history.Live && rule.Retry == nil && rule.Fallback == rules.FallbackOn {
-				a.hold(meterKey{name + ".concurrency", e, 0}, rule.Concurrency, admission{page.Node, call.At, call.End()})
+				a.hold(meterKey{concurrency, e, 0}, rule.Concurrency, admission{page.Node, call.At, call.End()})
 			}
 		})
 	}

@@ -74,20 +74,25 @@ func (h *History) InFlight(name string, windows ...scenario.Window) []int {
 // from one call to the next.
 type Overlap struct {
 	ends []time.Duration // sorted
+	// closed is how many at the front have ended. Their room is used again.
+	closed int
 }
 
 // At returns how many spans are open at t.
 func (o *Overlap) At(t time.Duration) int {
-	for len(o.ends) > 0 && o.ends[0] <= t {
-		o.ends = o.ends[1:]
+	for o.closed < len(o.ends) && o.ends[o.closed] <= t {
+		o.closed++
 	}
-	return len(o.ends)
+	if 2*o.closed > len(o.ends) {
+		o.ends, o.closed = slices.Delete(o.ends, 0, o.closed), 0
+	}
+	return len(o.ends) - o.closed
 }
 
 // Add opens a span, and returns how many are then open.
 func (o *Overlap) Add(start, end time.Duration) int {
 	o.At(start)
-	i, _ := slices.BinarySearch(o.ends, end)
-	o.ends = slices.Insert(o.ends, i, end)
-	return len(o.ends)
+	i, _ := slices.BinarySearch(o.ends[o.closed:], end)
+	o.ends = slices.Insert(o.ends, o.closed+i, end)
+	return len(o.ends) - o.closed
 }
