@@ -4,7 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"runtime"
+	"runtime/debug"
 
 	"github.com/spf13/cobra"
 
@@ -36,6 +36,8 @@ Each DIR is a folder that "run --out" saved, or one file from its history folder
 		if err := output.CheckFree(*out); err != nil && !*force {
 			return fmt.Errorf("%w; name another with --out, or add --force", err)
 		}
+		// By default, garbage could grow as large as the history beside it.
+		defer debug.SetGCPercent(debug.SetGCPercent(20))
 		var columns []report.Column
 		for _, path := range paths {
 			for h, err := range saved.Histories(path) {
@@ -47,7 +49,7 @@ Each DIR is a folder that "run --out" saved, or one file from its history folder
 					column.Source = path
 				}
 				columns = append(columns, column)
-				runtime.GC() // so that the next history takes this one's place in memory
+				debug.FreeOSMemory() // so that the next history takes this one's place in memory
 			}
 		}
 		if err := output.Stream(*out, *force, func(w io.Writer) error { return report.Write(w, columns) }); err != nil {

@@ -3,6 +3,7 @@ package main
 import (
 	"fmt"
 	"path/filepath"
+	"runtime/debug"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -56,6 +57,7 @@ Exits with 0 if all pass, 1 if a check failed, 2 for bad input or set-up, and 3 
 		all := summary.Scenario{Scenario: variants[0].Name, Runtime: runtime.Name, Seed: variants[0].Seed}
 		verdict := check.Pass
 		for _, s := range variants {
+			debug.FreeOSMemory() // so that this variant's history takes the last one's place
 			result, err := playInto(folder, cmd, s, runtime)
 			if err != nil {
 				return err

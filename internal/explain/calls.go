@@ -27,8 +27,7 @@ type call struct {
 // in trouble and it made just one call.
 func (w watch) calls(r reign[rules.Dependency]) ([]call, bool) {
 	rule := r.rule
-	innerGuards := rule.Limit != nil || rule.Concurrency > 0
-	if rule.Breaker == nil || innerGuards && rule.Breaker.Config(time.Time{}).Quirks.JudgesInnerGuards {
+	if judgesGuards(rule) {
 		return nil, false
 	}
 	oneResult := rule.Retry == nil || rule.Retry.InsideBreaker
@@ -40,6 +39,25 @@ func (w watch) calls(r reign[rules.Dependency]) ([]call, bool) {
 		return nil, false
 	}
 	return w.atProduct(r)
+}
+
+// judgesGuards reports whether a breaker counts refusals and waits that never reach the dependency.
+func judgesGuards(rule rules.Dependency) bool {
+	return (rule.Limit != nil || rule.Concurrency > 0) && rule.Breaker.Config(time.Time{}).Quirks.JudgesInnerGuards
+}
+
+// untroubled reports whether every call was plainly good. Most are, and need no replay.
+func (w watch) untroubled(r reign[rules.Dependency]) bool {
+	if w.faulted(w.dependency) || judgesGuards(r.rule) || r.rule.Retry != nil && r.rule.Retry.InsideBreaker {
+		return false
+	}
+	for v := range w.h.VisitsIn(w.dependency, r.Window) {
+		exceeds := func(limit time.Duration) bool { return limit > 0 && v.Took > limit }
+		if v.Status != http.StatusOK || exceeds(r.rule.Breaker.SlowCall) || exceeds(r.rule.Timeout) {
+			return false
+		}
+	}
+	return true
 }
 
 func (w watch) atDependency(r reign[rules.Dependency]) (calls []call) {

@@ -20,7 +20,6 @@ func (w watch) neverOpened() Note {
 	if !r.known {
 		return Note{Text: opening + "it ran under rules that the history does not hold."}
 	}
-	calls, sure := w.calls(r)
 	b := r.rule.Breaker
 	switch {
 	case b == nil && len(w.reigns) == 1:
@@ -29,6 +28,12 @@ func (w watch) neverOpened() Note {
 		return Note{Text: opening + "it was switched off.", Quiet: !w.faulted(w.dependency)}
 	case b.OpenFor == 0 && b.Config(instant(0)).Quirks.NeedsOpenFor:
 		return Note{Text: opening + "its rule has no open_for, and Sentinel ignores such a rule."}
+	case w.untroubled(r):
+		return Note{Text: opening + "no call failed" + map[bool]string{true: " or was slow.", false: "."}[b.SlowCall > 0], Quiet: true}
+	}
+
+	calls, sure := w.calls(r)
+	switch {
 	case !sure:
 		return Note{Text: opening + "the history does not show how each of its calls ended, so it cannot say why."}
 	case len(calls) == 0:
@@ -39,13 +44,11 @@ func (w watch) neverOpened() Note {
 	switch {
 	case seen.opened:
 		return Note{Text: opening + "its calls came too close to a threshold for the history to show why."}
-	case seen.failed == 0 && seen.slow == 0 && !w.faulted(w.dependency):
-		return Note{Text: opening + "no call failed" + map[bool]string{true: " or was slow.", false: "."}[b.SlowCall > 0], Quiet: true}
 	case seen.tooFew(b):
 		return Note{Text: opening + sprintf("while calls were bad it saw at most %s in a %s; %d are needed before it judges them.",
 			count(seen.mostCalls, "call"), window(b), minCalls(b))}
 	}
-	return Note{Text: opening + strings.Join([]string{seen.onFailures(b), seen.onSlowness(r.rule)}, "; ") + "."}
+	return Note{Text: opening + strings.Join([]string{seen.onFailures(b), seen.onSlowness(r.rule)}, "; ") + ".", Quiet: seen.failed+seen.slow == 0 && !w.faulted(w.dependency)}
 }
 
 // A closest is how near a breaker came to opening.

@@ -11,6 +11,7 @@ import (
 	"io"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/faultshop/faultshop/internal/chart"
@@ -62,8 +63,10 @@ func Of(run check.Run) Column {
 		Scenario: s.Name, Variant: s.Variant, About: s.About, Runtime: run.Runtime, Seed: s.Seed, Digest: run.Digest(),
 		Verdict: run.Verdict, Results: run.Results, Doubts: run.Doubts,
 		Requests: stats.Requests, P50: check.Round(stats.Percentile(50)), P99: check.Round(stats.Percentile(99)),
-		Explanation: explain.Run(run.History), YAML: string(s.YAML()),
+		YAML: string(s.YAML()),
 	}
+	var explaining sync.WaitGroup
+	explaining.Go(func() { c.Explanation = explain.Run(run.History) })
 	for _, outcome := range history.Outcomes {
 		c.Shares = append(c.Shares, Share{outcome, 100 * stats.Share(stats.Outcomes[outcome])})
 	}
@@ -75,6 +78,7 @@ func Of(run check.Run) Column {
 		Answers: AnswersIn(run.History, steps), Work: WorkIn(run.History, steps),
 	}.Charts()
 	c.shadeFailures(run.Failures())
+	explaining.Wait()
 	return c
 }
 
