@@ -11,6 +11,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/Shopify/toxiproxy/v2/toxics"
 	. "github.com/onsi/gomega"
 
 	"github.com/faultshop/faultshop/internal/protocol"
@@ -114,6 +115,23 @@ func TestNodesEndWhenAskedAndComeBack(t *testing.T) {
 		g.Expect(shop.Stack.Close()).To(Succeed())
 		g.Expect(served()).Error().To(HaveOccurred())
 	})
+}
+
+func TestOverlappingToxicsEndInTheOrderTheyBegan(t *testing.T) {
+	testenv.Need(t, testenv.Local)
+	g, link := NewWithT(t), topology.Link{From: "product-1", To: "price-1"}
+	shop, err := open(t, testenv.Local.Name, "")
+	g.Expect(err).NotTo(HaveOccurred())
+	for range 2 { // the names are free again only if both were removed
+		for i, ms := range []int64{60_000, 1} {
+			toxic := runtimes.Toxic{Name: fmt.Sprint(i), Type: "latency", Stream: runtimes.Downstream, Attributes: &toxics.LatencyToxic{Latency: ms}}
+			g.Expect(shop.Stack.AddToxic(t.Context(), link, toxic)).To(Succeed())
+		}
+		g.Expect(page(shop, shop.Key)).To(Equal("200 price=timeout"))
+		g.Expect(shop.Stack.RemoveToxic(t.Context(), link, "0")).To(Succeed())
+		g.Expect(page(shop, shop.Key)).To(Equal("200 "))
+		g.Expect(shop.Stack.RemoveToxic(t.Context(), link, "1")).To(Succeed())
+	}
 }
 
 // BenchmarkStack times a start-up to the first page, and each thing that is done to a node.

@@ -1,6 +1,7 @@
 // Package image names the images that nginx and Redis run from.
 package image
 
+// The images.
 const (
 	// Nginx and Redis are the official images, as the Dockerfile also pins them.
 	Nginx = "nginx:1.28.0-bookworm"
