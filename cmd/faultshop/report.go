@@ -37,7 +37,7 @@ Each DIR is a folder that "run --out" saved, or one file from its history folder
 			return fmt.Errorf("%w; name another with --out, or add --force", err)
 		}
 		// By default, garbage could grow as large as the history beside it.
-		defer debug.SetGCPercent(debug.SetGCPercent(20))
+		defer debug.SetGCPercent(debug.SetGCPercent(10))
 		var columns []report.Column
 		for _, path := range paths {
 			for h, err := range saved.Histories(path) {

@@ -17,6 +17,8 @@ import (
 type call struct {
 	end, took time.Duration
 	failed    bool
+	// left is a call whose customer left before it ended. A breaker learns nothing from it.
+	left bool
 }
 
 // calls returns what a breaker saw under one rule, or false if the history cannot tell.
@@ -75,9 +77,9 @@ func (w watch) atDependency(r reign[rules.Dependency]) (calls []call) {
 		// The caller's clock starts a little before the call arrives.
 		switch timeout := r.rule.Timeout; {
 		case timeout > 0 && (v.Took > timeout || v.Status == event.Abandoned && v.Took > timeout*9/10):
-			calls = append(calls, call{v.At + timeout, timeout, true})
-		case v.Status != event.Abandoned: // or else the customer left, which says nothing of the dependency
-			calls = append(calls, call{v.End(), v.Took, v.Status >= http.StatusInternalServerError})
+			calls = append(calls, call{end: v.At + timeout, took: timeout, failed: true})
+		default:
+			calls = append(calls, call{v.End(), v.Took, v.Status >= http.StatusInternalServerError, v.Status == event.Abandoned})
 		}
 	}
 	return calls
@@ -92,7 +94,9 @@ func (w watch) atProduct(r reign[rules.Dependency]) (calls []call, sure bool) {
 		tag := history.Reasons[request.Tags[w.part]]
 		switch {
 		case w.h.IsOrder(request) && w.dependency != protocol.Inventory:
-		case page.Status == event.Abandoned, page.Status == http.StatusTooManyRequests, request.RejectedBy != 0, tag == "limited":
+		case page.Status == http.StatusTooManyRequests, request.RejectedBy != 0, tag == "limited":
+		case page.Status == event.Abandoned:
+			calls = append(calls, call{end: page.End(), left: true})
 		case page.Status == http.StatusOK && !request.Outcome.Served():
 			return nil, false // the page's tags were lost on the way to the customer
 		default:
@@ -100,7 +104,7 @@ func (w watch) atProduct(r reign[rules.Dependency]) (calls []call, sure bool) {
 			if tag == "timeout" && r.rule.Retry == nil {
 				took = min(took, r.rule.Timeout)
 			}
-			calls = append(calls, call{page.At + took, took, tag != "" || page.Status != http.StatusOK})
+			calls = append(calls, call{end: page.At + took, took: took, failed: tag != "" || page.Status != http.StatusOK})
 		}
 	}
 	return calls, true

@@ -3,7 +3,6 @@ package explain
 import (
 	"cmp"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/faultshop/faultshop/resilience/breaker"
@@ -18,7 +17,7 @@ func (w watch) neverOpened() Note {
 		opening = sprintf("never opened. From %s on, ", Instant(r.From))
 	}
 	if !r.known {
-		return Note{Text: opening + "it ran under rules that the history does not hold."}
+		return Note{Text: opening + "it ran under rules that the history does not hold.", Quiet: !w.faulted(w.dependency)}
 	}
 	b := r.rule.Breaker
 	switch {
@@ -48,14 +47,18 @@ func (w watch) neverOpened() Note {
 		return Note{Text: opening + sprintf("while calls were bad it saw at most %s in a %s; %d are needed before it judges them.",
 			count(seen.mostCalls, "call"), window(b), minCalls(b))}
 	}
-	return Note{Text: opening + strings.Join([]string{seen.onFailures(b), seen.onSlowness(r.rule)}, "; ") + ".", Quiet: seen.failed+seen.slow == 0 && !w.faulted(w.dependency)}
+	text := opening + seen.onFailures(b) + "; " + seen.onSlowness(r.rule) + "."
+	if seen.left > 0 {
+		text += sprintf(" It judges only calls that end, and %s still open when the caller left.", count(seen.left, "call")+map[bool]string{true: " was", false: " were"}[seen.left == 1])
+	}
+	return Note{Text: text, Quiet: seen.failed+seen.slow == 0 && !w.faulted(w.dependency)}
 }
 
 // A closest is how near a breaker came to opening.
 type closest struct {
-	opened       bool
-	failed, slow int
-	longest      time.Duration
+	opened             bool
+	failed, slow, left int
+	longest            time.Duration
 	// mostCalls is the fullest that the window was while it held a call that the breaker minds.
 	mostCalls int
 	// These are the worst of the windows that were full enough to be judged.
@@ -69,6 +72,10 @@ func replay(rule *rules.Breaker, calls []call) closest {
 	b := breaker.New(rule.Config(instant(0)), nil)
 	c := closest{failedShare: breaker.Counts{Calls: 1}, slowShare: breaker.Counts{Calls: 1}}
 	for _, call := range calls {
+		if call.left {
+			c.left++
+			continue
+		}
 		outcome := breaker.Success
 		if call.failed {
 			outcome = breaker.Failure

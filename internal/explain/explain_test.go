@@ -83,6 +83,7 @@ func TestWhyABreakerNeverOpened(t *testing.T) {
 		{name: "diluted", text: inventory("20/s", "", "for: 1s, "+failing), says: []string{"at worst 34% of the calls in a 60s window that it judged had failed"}},
 		{name: "timeouts", text: inventory("20/s", "timeout: 200ms", "for: 1s, service: inventory, slow: 100%, latency: 1s"), says: []string{"that it judged had failed"}, never: "inventory on product-1 never opened: no call failed"},
 		{name: "a link that is down", text: inventory("20/s", "breaker: {error_ratio: off}", "link: product->inventory, toxic: down"), says: []string{"calls failed, but it does not count failures"}},
+		{name: "calls that hang", text: inventory("20/s", "timeout: off", "link: product->inventory, toxic: timeout"), says: []string{"calls were still open when the caller left"}},
 		{name: "off", text: inventory("20/s", "breaker: off", failing), says: []string{"inventory on product-1 is switched off", "price on product-1 never opened: no call failed or was slow"}},
 		{name: "two slow links", text: inventory("20/s", "breaker: {slow_ratio: off}", slowLink+"}, {link: product->price, toxic: latency, latency: 100ms"),
 			says: []string{"it cannot say why"}, never: "price on product-1 never opened: at"},

@@ -45,7 +45,7 @@ func retries(h *history.History) []Note {
 	}
 	var growth []string
 	for _, to := range way {
-		if to.repeats() > 0 {
+		if to.each() >= 1.005 { // or it would be written 1.00
 			growth = append(growth, fmt.Sprintf("%.2f at %s", to.each(), to.role))
 		}
 		if to.repeats() >= worst.repeats() {
