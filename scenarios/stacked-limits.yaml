@@ -29,7 +29,7 @@ expect:
   - {rejected_by: {nginx: "== 0", gateway: "== 0"}}
   - {during: 1s..8s, served: 45/s..55/s}
   - {during: 1s..8s, load: shoppers, rejected_by: {product: "> 40%"}}
-  - {during: 11s..12s, p50: "> 1s"}
+  - {during: 10500ms..12s, p50: "> 1s"}
 
 variants:
   no-address-limit:

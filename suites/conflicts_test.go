@@ -114,7 +114,7 @@ var _ = suite.Given("a scraper, then greedy users, then a slow dependency", "sta
 			Expect(run.During("1s..4s").Of("shoppers").Percent("rejected")).To(BeNumerically("~", run.During("1s..4s").Of("scraper").Percent("rejected"), 20))
 		})
 		then("none of them keeps calls from piling up at the slow dependency", func(run *harness.Run) {
-			Expect(run.During("11s..12s").Count("in_flight.inventory")).To(BeNumerically(">", 1.5*float64(run.Variant("fixed").During("11s..12s").Count("in_flight.inventory"))))
+			Expect(run.During("10.5s..12s").Count("in_flight.inventory")).To(BeNumerically(">", 1.5*float64(run.Variant("fixed").During("10.5s..12s").Count("in_flight.inventory"))))
 		})
 	})
 
