@@ -1,0 +1,110 @@
+// Package docs tests the manual against the product.
+package docs
+
+import (
+	"os"
+	"os/exec"
+	"path/filepath"
+	"reflect"
+	"regexp"
+	"strconv"
+	"strings"
+	"testing"
+
+	. "github.com/onsi/gomega"
+
+	"github.com/faultshop/faultshop/harness"
+	"github.com/faultshop/faultshop/internal/overlay"
+	"github.com/faultshop/faultshop/rules"
+)
+
+func read(t *testing.T, name string) string {
+	t.Helper()
+	text, err := os.ReadFile(name)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return string(text)
+}
+
+// blocks returns a page's fenced examples in one language.
+func blocks(t *testing.T, page, language string) (examples []string) {
+	t.Helper()
+	for _, m := range regexp.MustCompile("(?s)```"+language+"\n(.*?)```").FindAllStringSubmatch(read(t, page), -1) {
+		examples = append(examples, m[1])
+	}
+	if len(examples) == 0 {
+		t.Fatalf("%s has no %s example", page, language)
+	}
+	return examples
+}
+
+func TestTheExampleScenarioPasses(t *testing.T) {
+	g := NewWithT(t)
+	s, err := harness.Parse("scenarios.md", blocks(t, "scenarios.md", "yaml")[0])
+	g.Expect(err).NotTo(HaveOccurred())
+	variants, _ := s.All()
+	for _, variant := range variants {
+		g.Expect(harness.Play(t.Context(), t, harness.Sim, variant)).To(harness.Pass())
+	}
+}
+
+func TestTheRulesShownAreTheReferenceRules(t *testing.T) {
+	for _, example := range blocks(t, "rules.md", "yaml") {
+		NewWithT(t).Expect(rules.Parse("rules.md", []byte(example))).To(Equal(rules.Reference()))
+	}
+}
+
+func TestEveryKeyIsDocumented(t *testing.T) {
+	pages := read(t, "scenarios.md") + read(t, "rules.md") + read(t, "incidents.md")
+	var walk func(reflect.Type)
+	walk = func(typ reflect.Type) {
+		switch typ.Kind() {
+		case reflect.Pointer, reflect.Slice:
+			walk(typ.Elem())
+		case reflect.Struct:
+			for _, f := range overlay.Fields(typ) {
+				if !regexp.MustCompile("`" + f.Key + "`|\\b" + f.Key + ":").MatchString(pages) {
+					t.Errorf("%s's key %s is not in the manual", typ, f.Key)
+				}
+				walk(typ.FieldByIndex(f.Index).Type)
+			}
+		}
+	}
+	walk(reflect.TypeFor[harness.Scenario]())
+}
+
+func TestLinksLeadSomewhere(t *testing.T) {
+	pages, _ := filepath.Glob("*.md")
+	readmes, _ := filepath.Glob("../*.md")
+	for _, page := range append(pages, readmes...) {
+		for _, link := range regexp.MustCompile(`\]\(([^):#]+)(?:#[^)]*)?\)`).FindAllStringSubmatch(read(t, page), -1) {
+			if _, err := os.Stat(filepath.Join(filepath.Dir(page), link[1])); err != nil {
+				t.Errorf("%s: %v", page, err)
+			}
+		}
+	}
+}
+
+// The Go examples are built as a user would build them: in a module of their own.
+func TestTheGoExamplesRunInAnotherModule(t *testing.T) {
+	g, dir := NewWithT(t), t.TempDir()
+	root, _ := filepath.Abs("..")
+	for name, text := range map[string]string{
+		"go.mod":                    "module example.test/shop\n\ngo 1.26.0\n",
+		"go.work":                   "go 1.26.0\n\nuse .\nuse " + strconv.Quote(root) + "\n",
+		"lessons/price-outage.yaml": blocks(t, "scenarios.md", "yaml")[0],
+		"lessons/lessons_test.go":   blocks(t, "suites.md", "go")[0],
+		"guarded/main.go":           blocks(t, "patterns.md", "go")[0],
+	} {
+		g.Expect(os.MkdirAll(filepath.Join(dir, filepath.Dir(name)), 0o700)).To(Succeed())
+		g.Expect(os.WriteFile(filepath.Join(dir, name), []byte(text), 0o600)).To(Succeed())
+	}
+	for command, want := range map[string]string{"test -v ./lessons": "2 Passed", "run ./guarded": "breaker_open"} {
+		cmd := exec.CommandContext(t.Context(), "go", strings.Fields(command)...)
+		cmd.Dir, cmd.Env = dir, append(os.Environ(), "FAULTSHOP_RUNTIMES=sim", "GOWORK="+filepath.Join(dir, "go.work"))
+		out, err := cmd.CombinedOutput()
+		g.Expect(err).NotTo(HaveOccurred(), "%s", out)
+		g.Expect(string(out)).To(ContainSubstring(want))
+	}
+}
