@@ -3,6 +3,7 @@ package sim
 import (
 	"context"
 	"errors"
+	"net"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -15,7 +16,7 @@ import (
 
 // What a caller sees of a broken link.
 var (
-	errRefused = errors.New("connection refused")
+	errRefused = &net.OpError{Op: "dial", Err: errors.New("connection refused")}
 	errClosed  = errors.New("connection closed before the answer")
 	errCutOff  = errors.New("connection closed in the middle of the answer")
 )
