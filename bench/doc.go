@@ -1,7 +1,8 @@
-// Package bench compares the resilience packages with sentinel-golang,
-// failsafe-go, gobreaker and x/time/rate: the same decisions on random
-// sequences, and speed within one run. It is a module of its own so that those
-// libraries are no dependency of faultshop.
+// Package bench measures faultshop beside its peers, within one run: the
+// resilience packages beside sentinel-golang, failsafe-go, gobreaker and
+// x/time/rate, the gateway beside Caddy, the load generator beside vegeta, and
+// sim beside the clock. It is a module of its own so that those are no
+// dependency of faultshop.
 //
 //	cd bench && go test -bench .
 package bench
