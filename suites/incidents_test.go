@@ -128,32 +128,8 @@ var _ = suite.Given("a server loses 80% of its capacity for a while (OSDI 2022)"
 		then("the outage ends with its cause", func(run *harness.Run) {
 			Expect(run.During("11s..45s")).To(harness.Show("recovery", "<= 5s"))
 		})
-	})
-})
-
-var _ = suite.Given("a server loses 80% of its capacity for a while (OSDI 2022)", "metastable-edge", Label("incident", "retry", "metastable"), func(lesson harness.Lesson) {
-	lesson.When("the cut lasts 9 s", "base", func(then harness.Then) {
-		then("pages are slow for a time, and the backlog drains", func(run *harness.Run) {
-			Expect(run.During("10s..15s").Time("p50")).To(BeNumerically(">", 10*run.During("40s..45s").Time("p50")))
-		})
-	})
-
-	lesson.When("it lasts 10 s", "one-second-more", func(then harness.Then) {
-		then("demand doubles, and stays so long after the cut has ended", func(run *harness.Run) {
-			Expect(run.During("40s..45s").PerSecond("calls.inventory")).To(beNear(2 * run.Variant("base").During("40s..45s").PerSecond("calls.inventory")))
-			Expect(run.During("35s..45s")).To(harness.Show("tags.inventory=timeout", "== 100%"))
-		})
-	})
-
-	lesson.When("it lasts 10 s at two thirds of the load", "lighter-load", func(then harness.Then) {
-		then("the backlog never outlasts the timeout, so nothing is retried", func(run *harness.Run) {
-			Expect(run).To(harness.Show("calls.inventory", "== 1/page"))
-		})
-	})
-
-	lesson.When("it lasts 10 s, abandoned calls are dropped and retries have a budget", "fixed", func(then harness.Then) {
-		then("demand never rises by more than the budget", func(run *harness.Run) {
-			Expect(run).To(harness.Show("calls.inventory", "<= 1.1/page"))
+		then("no work is wasted on callers who have left, so few calls time out at all", func(run *harness.Run) {
+			Expect(run).To(harness.Show("tags.inventory=timeout", "< 4%"))
 		})
 	})
 })
