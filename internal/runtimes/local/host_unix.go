@@ -11,6 +11,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"runtime"
+	"syscall"
 	"time"
 
 	"github.com/faultshop/faultshop/internal/runtimes/wired"
@@ -61,11 +62,11 @@ func newHost(ctx context.Context) (wired.Host, error) {
 // system then gives the port to nobody who asks for any free one, even while its
 // node is dead or its link is down, and yet lets a server listen there.
 func (h *host) Reserve(bool) (string, error) {
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	listener, err := net.ListenTCP("tcp", &net.TCPAddr{IP: net.IPv4(127, 0, 0, 1)})
 	if err != nil {
 		return "", err
 	}
-	defer listener.Close()
+	defer stopListening(listener)
 	address := listener.Addr().String()
 	near, err := net.Dial("tcp", address)
 	if err != nil {
@@ -78,6 +79,16 @@ func (h *host) Reserve(bool) (string, error) {
 	}
 	h.held = append(h.held, far)
 	return address, nil
+}
+
+// stopListening does more than close. A process that another run is just then
+// starting has a copy of the listener until its exec, and on a busy machine that
+// can outlast our own node's start. A shutdown reaches every copy.
+func stopListening(listener *net.TCPListener) {
+	if raw, err := listener.SyscallConn(); err == nil {
+		_ = raw.Control(func(fd uintptr) { _ = syscall.Shutdown(int(fd), syscall.SHUT_RDWR) })
+	}
+	listener.Close()
 }
 
 func (h *host) Reach(address string) string { return address }
