@@ -24,7 +24,8 @@ type player struct {
 	edit  func(*Scenario)
 	tasks sync.WaitGroup
 	// slots has one for each core, which is about what a real stack needs.
-	slots chan struct{}
+	slots   chan struct{}
+	machine sync.RWMutex
 
 	mu       sync.Mutex
 	results  map[play]*result
@@ -126,9 +127,13 @@ func (p *player) perform(play play) {
 	if p.edit != nil {
 		p.edit(&s)
 	}
-	// A busy machine can spoil one run. If it spoils two, the spec fails.
-	for range 2 {
-		if r.run, r.err = Play(p.ctx, p.t, play.runtime, s); r.err != nil {
+	// A neighbour can spoil a run, so one that is inconclusive is played again
+	// alone. If that is inconclusive too, its specs fail.
+	for _, machine := range []sync.Locker{p.machine.RLocker(), &p.machine} {
+		machine.Lock()
+		r.run, r.err = Play(p.ctx, p.t, play.runtime, s)
+		machine.Unlock()
+		if r.err != nil {
 			return
 		}
 		if r.run.source = play.source; r.run.Verdict != check.Inconclusive {

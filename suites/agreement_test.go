@@ -36,6 +36,7 @@ func TestAgreement(t *testing.T) {
 		t.Skip("set FAULTSHOP_AGREE=local,docker to compare those runtimes with sim")
 	}
 	var mu sync.Mutex
+	var machine sync.RWMutex // an inconclusive run is made again alone
 	rows := map[string]string{}
 	t.Cleanup(func() { // after the parallel subtests
 		for _, name := range slices.Sorted(maps.Keys(rows)) {
@@ -54,9 +55,9 @@ func TestAgreement(t *testing.T) {
 			t.Parallel() // only now, since sim takes all the CPU that it can
 			for i, runs := range variants {
 				for _, runtime := range chosen {
-					run := play(t, runtime, runs[0].Scenario)
+					run := playHolding(t, machine.RLocker(), runtime, runs[0].Scenario)
 					if run.Verdict == check.Inconclusive {
-						run = play(t, runtime, runs[0].Scenario)
+						run = playHolding(t, &machine, runtime, runs[0].Scenario)
 					}
 					variants[i] = append(variants[i], run)
 				}
@@ -67,6 +68,13 @@ func TestAgreement(t *testing.T) {
 			rows[name] = row
 		})
 	}
+}
+
+func playHolding(t *testing.T, machine sync.Locker, runtime string, s harness.Scenario) *harness.Run {
+	t.Helper()
+	machine.Lock()
+	defer machine.Unlock()
+	return play(t, runtime, s)
 }
 
 // compare fails the test for each disagreement, and returns the scenario's row of the table.

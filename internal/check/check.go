@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/faultshop/faultshop/internal/event"
 	"github.com/faultshop/faultshop/internal/history"
 	"github.com/faultshop/faultshop/internal/scenario"
 )
@@ -34,7 +35,7 @@ func (v Verdict) And(other Verdict) Verdict {
 // What a run must keep to if its verdict is to mean anything.
 const (
 	MinRequests  = 30
-	MaxLoadLag   = 50 * time.Millisecond
+	MaxLoadLag   = event.MaxLag
 	MaxFaultLate = 2 * time.Second
 )
 

@@ -23,9 +23,14 @@ const (
 	// or what was wrong.
 	RulesApplied Kind = "rules_applied"
 	RulesRefused Kind = "rules_refused"
+	// Stalled is a process that should have woken At, and did so Took later.
+	Stalled Kind = "stalled"
 	// Instances is a change in what a caller knows of a Dependency. Detail lists them.
 	Instances Kind = "instances"
 )
+
+// MaxLag is how late the load or a node may be, 99% of the time, in a run that can be trusted.
+const MaxLag = 50 * time.Millisecond
 
 // Abandoned is the Status of a visit whose caller left before the answer.
 const Abandoned = 499

@@ -28,6 +28,8 @@ type stream struct {
 	node             string
 	received, newest uint64
 	killed           bool
+	// stalled is for how long it was more than event.MaxLag late.
+	stalled time.Duration
 }
 
 // NewRecorder returns a recorder for one run on the given nodes.
@@ -104,7 +106,11 @@ func (r *Recorder) Stream(node string) event.Sink {
 		r.mu.Lock()
 		defer r.mu.Unlock()
 		s.received, s.newest = s.received+1, max(s.newest, e.Seq)
-		if !r.origin.IsZero() && !e.At.Before(r.origin) {
+		switch {
+		case r.origin.IsZero() || e.At.Before(r.origin):
+		case e.Kind == event.Stalled:
+			s.stalled += e.Took - event.MaxLag
+		default:
 			r.add(&e, index)
 		}
 	}
@@ -151,9 +157,21 @@ func (r *Recorder) Finish() *History {
 			h.Doubts = append(h.Doubts, fmt.Sprintf("%d of %s's events were lost", s.newest-s.received, s.node))
 		}
 	}
+	// One starved node is reason enough, and then most of them are.
+	if i := slices.IndexFunc(r.streams, h.starved); i >= 0 {
+		h.Doubts = append(h.Doubts, fmt.Sprintf("%s was short of CPU: it ran over %s late for %s of the run",
+			r.streams[i].node, event.MaxLag, r.streams[i].stalled.Round(time.Millisecond)))
+	}
 	h.sort()
 	h.findUntagged()
 	return &h
+}
+
+// starved reports whether a process stalled for over 1% of the run, with no pause to explain it.
+func (h *History) starved(s *stream) bool {
+	node := h.Nodes.Named(s.node)[0]
+	return s.stalled > h.Scenario.Duration/100 &&
+		!slices.ContainsFunc(h.Scenario.Timeline, func(step scenario.Step) bool { return node.Is(step.Pause) })
 }
 
 // sort puts the lists in an order that does not depend on who reported first.

@@ -165,6 +165,16 @@ func TestLostEventsAreADoubtUnlessAKillExplainsThem(t *testing.T) {
 	NewWithT(t).Expect(recorder.Finish().Doubts).To(ConsistOf("2 of price-1's events were lost"))
 }
 
+func TestAStalledNodeIsADoubtUnlessAPauseExplainsIt(t *testing.T) {
+	s := parse(t, "duration: 10s\nload: [{rate: 50/s}]\ntimeline: [{pause: inventory}]")
+	recorder, now := history.NewRecorder(s, "local", s.Topology()), time.Now()
+	recorder.Begin(now)
+	recorder.Stream("inventory-1")(event.Event{Kind: event.Stalled, At: now, Took: 5 * time.Second})
+	recorder.Stream("price-1")(event.Event{Kind: event.Stalled, At: now, Took: 140 * time.Millisecond})
+	recorder.Stream("product-1")(event.Event{Kind: event.Stalled, At: now, Took: 160 * time.Millisecond})
+	NewWithT(t).Expect(recorder.Finish().Doubts).To(ConsistOf("product-1 was short of CPU: it ran over 50ms late for 110ms of the run"))
+}
+
 func TestAnInterruptEndsARunInVirtualTime(t *testing.T) {
 	defer goleak.VerifyNone(t, goleak.IgnoreCurrent())
 	ctx, interrupt := context.WithCancel(t.Context())

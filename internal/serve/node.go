@@ -56,6 +56,7 @@ func (s *server) runNode(serve func() error) error {
 		return err
 	}
 	if s.Supervised {
+		go watchStalls(life, env.Events)
 		s.admin.Handle("POST "+ControlPath, control(n, s.Spec.Secret))
 	}
 	if n.Handler == nil {
