@@ -5,7 +5,6 @@ import (
 
 	"github.com/faultshop/faultshop/internal/capacity"
 	"github.com/faultshop/faultshop/internal/check"
-	"github.com/faultshop/faultshop/internal/run"
 	"github.com/faultshop/faultshop/internal/runtimes/choose"
 	"github.com/faultshop/faultshop/internal/scenario"
 	"github.com/faultshop/faultshop/internal/terminal"
@@ -38,7 +37,7 @@ and gives a rule for 0.7 of that. Exits with 3 if no such rate could be measured
 			return err
 		}
 		report, err := capacity.Measure(s, options, func(step scenario.Scenario) (check.Run, error) {
-			return play(cmd, step, runtime, run.Options{})
+			return play(cmd, step, runtime)
 		})
 		if err != nil {
 			return err

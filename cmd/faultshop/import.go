@@ -11,7 +11,6 @@ import (
 	"github.com/faultshop/faultshop/internal/check"
 	"github.com/faultshop/faultshop/internal/importer"
 	"github.com/faultshop/faultshop/internal/output"
-	"github.com/faultshop/faultshop/internal/run"
 	"github.com/faultshop/faultshop/internal/runtimes/sim"
 	"github.com/faultshop/faultshop/internal/scenario"
 	"github.com/faultshop/faultshop/internal/terminal"
@@ -45,7 +44,7 @@ damage that lint predicts, and the variant "fixed" has lint's fixes.`,
 		}
 		name := terminal.Plain(fmt.Sprintf("%.25s", strings.TrimSuffix(filepath.Base(*out), filepath.Ext(*out))))
 		result, err := importer.Import(name, report, func(s scenario.Scenario) (check.Run, error) {
-			return play(cmd, s, sim.Runtime(in), run.Options{})
+			return play(cmd, s, sim.Runtime(in))
 		})
 		if err != nil {
 			return err

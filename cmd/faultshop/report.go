@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"runtime/debug"
 
 	"github.com/spf13/cobra"
 
@@ -36,20 +35,19 @@ Each DIR is a folder that "run --out" saved, or one file from its history folder
 		if err := output.CheckFree(*out); err != nil && !*force {
 			return fmt.Errorf("%w; name another with --out, or add --force", err)
 		}
-		// By default, garbage could grow as large as the history beside it.
-		defer debug.SetGCPercent(debug.SetGCPercent(10))
 		var columns []report.Column
 		for _, path := range paths {
 			for h, err := range saved.Histories(path) {
 				if err := errors.Join(err, cmd.Context().Err()); err != nil {
 					return err
 				}
+				done := frugally()
 				column := report.Of(check.Judge(h))
+				done()
 				if len(paths) > 1 {
 					column.Source = path
 				}
 				columns = append(columns, column)
-				debug.FreeOSMemory() // so that the next history takes this one's place in memory
 			}
 		}
 		if err := output.Stream(*out, *force, func(w io.Writer) error { return report.Write(w, columns) }); err != nil {

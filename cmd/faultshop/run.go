@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/faultshop/faultshop/internal/check"
+	"github.com/faultshop/faultshop/internal/history"
 	"github.com/faultshop/faultshop/internal/run"
 	"github.com/faultshop/faultshop/internal/runtimes"
 	"github.com/faultshop/faultshop/internal/runtimes/choose"
@@ -57,15 +58,15 @@ Exits with 0 if all pass, 1 if a check failed, 2 for bad input or set-up, and 3 
 		all := summary.Scenario{Scenario: variants[0].Name, Runtime: runtime.Name, Seed: variants[0].Seed}
 		verdict := check.Pass
 		for _, s := range variants {
-			debug.FreeOSMemory() // so that this variant's history takes the last one's place
-			result, err := playInto(folder, cmd, s, runtime)
+			err := playInto(folder, cmd, s, runtime, func(result check.Run) {
+				if verdict = verdict.And(result.Verdict); *asJSON {
+					all.Runs = append(all.Runs, summary.Of(result))
+				} else {
+					terminal.New(cmd.OutOrStdout()).Run(result)
+				}
+			})
 			if err != nil {
 				return err
-			}
-			if verdict = verdict.And(result.Verdict); *asJSON {
-				all.Runs = append(all.Runs, summary.Of(result))
-			} else {
-				terminal.New(cmd.OutOrStdout()).Run(result)
 			}
 		}
 		if folder != nil {
@@ -84,30 +85,50 @@ Exits with 0 if all pass, 1 if a check failed, 2 for bad input or set-up, and 3 
 	return cmd
 }
 
-// playInto is play that also saves the run, unless folder is nil.
-func playInto(folder *saved.Folder, cmd *cobra.Command, s scenario.Scenario, runtime runtimes.Runtime) (check.Run, error) {
-	if folder == nil {
-		return play(cmd, s, runtime, run.Options{})
+// playInto runs one variant and shows it, and saves it unless folder is nil.
+func playInto(folder *saved.Folder, cmd *cobra.Command, s scenario.Scenario, runtime runtimes.Runtime, show func(check.Run)) (err error) {
+	var options run.Options
+	if folder != nil {
+		if options.Logs, err = folder.Logs(s.Variant); err != nil {
+			return err
+		}
 	}
-	logs, err := folder.Logs(s.Variant)
+	h, err := record(cmd, s, runtime, options)
 	if err != nil {
-		return check.Run{}, err
+		return err
 	}
-	result, err := play(cmd, s, runtime, run.Options{Logs: logs})
-	if err != nil {
-		return result, err
+	defer frugally()()
+	result := check.Judge(h)
+	if show(result); folder == nil {
+		return nil
 	}
-	return result, folder.Add(result)
+	return folder.Add(result)
 }
 
-// play runs one variant with a progress bar, and judges it.
-func play(cmd *cobra.Command, s scenario.Scenario, runtime runtimes.Runtime, options run.Options) (check.Run, error) {
-	progress := terminal.StartProgress(cmd.ErrOrStderr(), s.Variant+" on "+runtime.Name, int64(s.Duration))
-	defer progress.Stop()
-	options.Progress = func(done time.Duration) { progress.Set(int64(done)) }
-	h, err := run.Scenario(cmd.Context(), s, runtime, options)
+// frugally keeps garbage small while a history is read, and gives the history's
+// memory back afterwards. It costs little, as a history holds no pointers to follow.
+func frugally() (done func()) {
+	debug.FreeOSMemory()
+	before := debug.SetGCPercent(3)
+	return func() {
+		debug.SetGCPercent(before)
+		debug.FreeOSMemory()
+	}
+}
+
+// play runs one variant, and judges it.
+func play(cmd *cobra.Command, s scenario.Scenario, runtime runtimes.Runtime) (check.Run, error) {
+	h, err := record(cmd, s, runtime, run.Options{})
 	if err != nil {
 		return check.Run{}, err
 	}
 	return check.Judge(h), nil
+}
+
+// record runs one variant with a progress bar.
+func record(cmd *cobra.Command, s scenario.Scenario, runtime runtimes.Runtime, options run.Options) (*history.History, error) {
+	progress := terminal.StartProgress(cmd.ErrOrStderr(), s.Variant+" on "+runtime.Name, int64(s.Duration))
+	defer progress.Stop()
+	options.Progress = func(done time.Duration) { progress.Set(int64(done)) }
+	return run.Scenario(cmd.Context(), s, runtime, options)
 }

@@ -1,6 +1,9 @@
 package explain
 
 import (
+	"cmp"
+	"iter"
+	"math"
 	"net/http"
 	"slices"
 	"strings"
@@ -27,7 +30,7 @@ type call struct {
 // breaker saw, unless the fault was on the way between them. Then the page is
 // the witness, as it waits for its slowest part, but only if no other part was
 // in trouble and it made just one call.
-func (w watch) calls(r reign[rules.Dependency]) ([]call, bool) {
+func (w watch) calls(r reign[rules.Dependency]) (iter.Seq[call], bool) {
 	rule := r.rule
 	if judgesGuards(rule) {
 		return nil, false
@@ -40,7 +43,7 @@ func (w watch) calls(r reign[rules.Dependency]) ([]call, bool) {
 	if others || !oneResult || rule.Fallback != rules.FallbackOn && rule.Fallback != rules.FallbackOff {
 		return nil, false
 	}
-	return w.atProduct(r)
+	return w.atProduct(r), !w.lostTags(r)
 }
 
 // judgesGuards reports whether a breaker counts refusals and waits that never reach the dependency.
@@ -62,52 +65,83 @@ func (w watch) untroubled(r reign[rules.Dependency]) bool {
 	return true
 }
 
-func (w watch) atDependency(r reign[rules.Dependency]) (calls []call) {
-	mine := make([]bool, len(w.h.Requests))
-	for page := range w.h.VisitsTo(w.node) {
-		if page.Request != history.Outside {
-			mine[page.Request] = true
+func (w watch) atDependency(r reign[rules.Dependency]) iter.Seq[call] {
+	return func(yield func(call) bool) {
+		mine := make([]bool, len(w.h.Requests))
+		for page := range w.h.VisitsTo(w.node) {
+			if page.Request != history.Outside {
+				mine[page.Request] = true
+			}
+		}
+		for v := range w.h.VisitsIn(w.dependency, r.Window) {
+			c := call{v.End(), v.Took, v.Status >= http.StatusInternalServerError, v.Status == event.Abandoned}
+			// The caller's clock starts a little before the call arrives.
+			if timeout := r.rule.Timeout; timeout > 0 && (v.Took > timeout || c.left && v.Took > timeout*9/10) {
+				c = call{end: v.At + timeout, took: timeout, failed: true}
+			}
+			if v.Request != history.Outside && mine[v.Request] && !yield(c) {
+				return
+			}
 		}
 	}
-	calls = make([]call, 0, w.h.Arrivals(w.node, r.Window, ""))
-	for v := range w.h.VisitsIn(w.dependency, r.Window) {
-		if v.Request == history.Outside || !mine[v.Request] {
-			continue
-		}
-		// The caller's clock starts a little before the call arrives.
-		switch timeout := r.rule.Timeout; {
-		case timeout > 0 && (v.Took > timeout || v.Status == event.Abandoned && v.Took > timeout*9/10):
-			calls = append(calls, call{end: v.At + timeout, took: timeout, failed: true})
-		default:
-			calls = append(calls, call{v.End(), v.Took, v.Status >= http.StatusInternalServerError, v.Status == event.Abandoned})
-		}
-	}
-	return calls
 }
 
-func (w watch) atProduct(r reign[rules.Dependency]) (calls []call, sure bool) {
-	for page := range w.h.VisitsIn(w.node, r.Window) {
-		if page.Request == history.Outside {
-			continue
-		}
-		request := w.h.Requests[page.Request]
-		tag := history.Reasons[request.Tags[w.part]]
-		switch {
-		case w.h.IsOrder(request) && w.dependency != protocol.Inventory:
-		case page.Status == http.StatusTooManyRequests, request.RejectedBy != 0, tag == "limited":
-		case page.Status == event.Abandoned:
-			calls = append(calls, call{end: page.End(), left: true})
-		case page.Status == http.StatusOK && !request.Outcome.Served():
-			return nil, false // the page's tags were lost on the way to the customer
-		default:
-			took := page.Took
+func (w watch) atProduct(r reign[rules.Dependency]) iter.Seq[call] {
+	return func(yield func(call) bool) {
+		for page := range w.h.VisitsIn(w.node, r.Window) {
+			if page.Request == history.Outside {
+				continue
+			}
+			request := w.h.Requests[page.Request]
+			took, tag := page.Took, history.Reasons[request.Tags[w.part]]
 			if tag == "timeout" && r.rule.Retry == nil {
 				took = min(took, r.rule.Timeout)
 			}
-			calls = append(calls, call{end: page.At + took, took: took, failed: tag != "" || page.Status != http.StatusOK})
+			refused := page.Status == http.StatusTooManyRequests || request.RejectedBy != 0 || tag == "limited"
+			if refused || w.h.IsOrder(request) && w.dependency != protocol.Inventory {
+				continue
+			}
+			if !yield(call{page.At + took, took, tag != "" || page.Status != http.StatusOK, page.Status == event.Abandoned}) {
+				return
+			}
 		}
 	}
-	return calls, true
+}
+
+// lostTags reports whether a page was built and never reached its customer, who alone records its tags.
+func (w watch) lostTags(r reign[rules.Dependency]) bool {
+	for page := range w.h.VisitsIn(w.node, r.Window) {
+		if page.Request == history.Outside || page.Status != http.StatusOK {
+			continue
+		}
+		if request := w.h.Requests[page.Request]; !request.Outcome.Served() && request.RejectedBy == 0 {
+			return true
+		}
+	}
+	return false
+}
+
+// byEnd takes calls in order of their starts, and holds only those in flight.
+func byEnd(calls iter.Seq[call]) iter.Seq[call] {
+	return func(yield func(call) bool) {
+		var open []call
+		flush := func(now time.Duration) bool {
+			for ; len(open) > 0 && open[0].end <= now; open = open[1:] {
+				if !yield(open[0]) {
+					return false
+				}
+			}
+			return true
+		}
+		for c := range calls {
+			if !flush(c.end - c.took) {
+				return
+			}
+			i, _ := slices.BinarySearchFunc(open, c, func(a, b call) int { return cmp.Compare(a.end, b.end) })
+			open = slices.Insert(open, i, c)
+		}
+		flush(math.MaxInt64)
+	}
 }
 
 // faulted reports whether any step was aimed at a service, or at the way to it.

@@ -2,7 +2,7 @@ package explain
 
 import (
 	"cmp"
-	"slices"
+	"iter"
 	"time"
 
 	"github.com/faultshop/faultshop/resilience/breaker"
@@ -32,15 +32,13 @@ func (w watch) neverOpened() Note {
 	}
 
 	calls, sure := w.calls(r)
-	switch {
-	case !sure:
+	if !sure {
 		return Note{Text: opening + "the history does not show how each of its calls ended, so it cannot say why."}
-	case len(calls) == 0:
-		return Note{Text: opening + "it had no calls to judge.", Quiet: true}
 	}
-
 	seen := replay(b, calls)
 	switch {
+	case seen.calls == 0:
+		return Note{Text: opening + "it had no calls to judge.", Quiet: true}
 	case seen.opened:
 		return Note{Text: opening + "its calls came too close to a threshold for the history to show why."}
 	case seen.tooFew(b):
@@ -56,9 +54,9 @@ func (w watch) neverOpened() Note {
 
 // A closest is how near a breaker came to opening.
 type closest struct {
-	opened             bool
-	failed, slow, left int
-	longest            time.Duration
+	opened                    bool
+	calls, failed, slow, left int
+	longest                   time.Duration
 	// mostCalls is the fullest that the window was while it held a call that the breaker minds.
 	mostCalls int
 	// These are the worst of the windows that were full enough to be judged.
@@ -67,12 +65,11 @@ type closest struct {
 }
 
 // replay puts the calls to a breaker of the same rule, so that every dialect's window is its own.
-func replay(rule *rules.Breaker, calls []call) closest {
-	slices.SortFunc(calls, func(a, b call) int { return cmp.Compare(a.end, b.end) })
+func replay(rule *rules.Breaker, calls iter.Seq[call]) closest {
 	b := breaker.New(rule.Config(instant(0)), nil)
 	c := closest{failedShare: breaker.Counts{Calls: 1}, slowShare: breaker.Counts{Calls: 1}}
-	for _, call := range calls {
-		if call.left {
+	for call := range byEnd(calls) {
+		if c.calls++; call.left {
 			c.left++
 			continue
 		}
