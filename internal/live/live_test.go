@@ -89,6 +89,15 @@ func (s shop) detail() answer {
 	return s.send("GET", "/api/product/detail?id=1", "", "Authorization", "Bearer "+s.Token())
 }
 
+// rejectedBy counts a layer's rejections in the charts.
+func (s shop) rejectedBy(layer string) (shown float64) {
+	view, _ := s.current.Load().monitor.view()
+	for _, a := range view.Answers {
+		shown += a.RejectedBy[history.LayerNamed(layer)]
+	}
+	return shown
+}
+
 func beFresh() OmegaMatcher {
 	return And(HaveField("Status", http.StatusOK), HaveField("Header", Not(HaveKey("X-Degraded"))))
 }
@@ -120,6 +129,8 @@ func TestBreakPublishAndReset(t *testing.T) {
 			s.publish("<b>tighter</b>", "gateway: {route: {rate: 1/h, scope: cluster}}")
 			s.Eventually(s.detail).Should(HaveField("Status", http.StatusTooManyRequests))
 			s.Eventually(s.shown).Should(And(ContainSubstring("&lt;b&gt;tighter"), ContainSubstring("rate: 1/h"), ContainSubstring("rejects ")))
+			// The limit must stand for long enough to meet some of the replay's load too.
+			s.Eventually(s.rejectedBy).WithArguments("gateway").Should(BeNumerically(">", 40))
 
 			for _, fault := range []string{"pause: gateway", "kill: inventory", "stop: product-1", "{link: all->etcd, toxic: down}", "{link: nginx->gateway, toxic: timeout}"} {
 				s.do("fault", fault)
@@ -148,13 +159,7 @@ func TestRequestsFromOutsideAreShown(t *testing.T) {
 			rejected++
 		}
 	}
-	s.Eventually(func() (shown float64) {
-		view, _ := s.current.Load().monitor.view()
-		for _, a := range view.Answers {
-			shown += a.RejectedBy[history.LayerNamed("nginx")]
-		}
-		return shown
-	}).Should(Equal(rejected))
+	s.Eventually(s.rejectedBy).WithArguments("nginx").Should(Equal(rejected))
 }
 
 func TestOtherPagesCannotDriveIt(t *testing.T) {
