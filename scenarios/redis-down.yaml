@@ -17,7 +17,7 @@ load:
 
 timeline:
   - {at: 2s, for: 3s, link: gateway->redis, toxic: down} # refused
-  - {at: 5s, for: 3s, link: gateway->redis, toxic: timeout} # silent
+  - {at: 4500ms, for: 3500ms, link: gateway->redis, toxic: timeout} # silent; they overlap, so that no call slips through between them
 
 expect:
   - {during: 3s..7s, rejected_by: {gateway: ">= 99%"}}

@@ -59,7 +59,7 @@ var _ = suite.Given("one of three gateways gets 80% of the traffic", "skewed-tra
 	})
 })
 
-var _ = suite.Given("Redis refuses calls, and then ignores them (Onfido, 2023)", "redis-down", Label(harness.Core, "cluster", "incident", "redis"), func(lesson harness.Lesson) {
+var _ = suite.Given("Redis refuses calls, and then ignores them (Onfido, 2023)", "redis-down", Label("cluster", "incident", "redis"), func(lesson harness.Lesson) {
 	lesson.When("the limiter refuses what it cannot count", "base", func(then harness.Then) {
 		then("the shop is idle until Redis is back", func(run *harness.Run) {
 			Expect(run.During("3s..7s")).To(harness.Show("calls.product", "== 0"))
@@ -133,7 +133,7 @@ var _ = suite.Given("a document with a blank field reaches etcd (Google Cloud, 2
 	})
 })
 
-var _ = suite.Given("one instance is killed and one is added, under load", "instance-churn", Label(harness.Core, "cluster", "discovery"), func(lesson harness.Lesson) {
+var _ = suite.Given("one instance is killed and one is added, under load", "instance-churn", Label("cluster", "discovery"), func(lesson harness.Lesson) {
 	lesson.When("the gateway has a fixed list", "base", func(then harness.Then) {
 		then("the failures never end", func(run *harness.Run) {
 			Expect(run.During("9s..12s").Percent("failed")).To(BeNumerically("~", run.During("3s..6s").Percent("failed"), 3))
