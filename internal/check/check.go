@@ -108,6 +108,8 @@ func doubts(h *history.History) []string {
 	all := slices.Clone(h.Doubts)
 	if lag := h.Lag(); lag > MaxLoadLag {
 		all = append(all, fmt.Sprintf("the load fell behind its schedule: 1 request in 100 started over %s late (the limit is %s)", Round(lag), MaxLoadLag))
+	} else if heldUpOnTheWay(h) {
+		all = append(all, fmt.Sprintf("the machine is too busy: over 1 request in 100 took more than %s to reach a gateway", MaxTransit))
 	}
 	for _, action := range h.Actions {
 		step, verb := h.Scenario.Timeline[action.Step], "land"

@@ -118,6 +118,11 @@ func TestARunThatCannotBeTrustedIsInconclusive(t *testing.T) {
 				h.Requests[i].LagMicros = 51_000
 			}
 		},
+		"to reach a gateway": func(h *history.History) {
+			for i := range h.Visits {
+				h.Visits[i].At += 101 * time.Millisecond
+			}
+		},
 		"events were lost": func(h *history.History) { h.Doubts = []string{"2 of price-1's events were lost"} },
 		"a check needs 30": func(h *history.History) { h.Scenario.Expect[0].During = scenario.Window{To: 300 * time.Millisecond} },
 	} {
