@@ -95,6 +95,12 @@ func Judge(h *history.History) Run {
 			run.Doubts = append(run.Doubts, doubt)
 		}
 	}
+	// A hiccup that is nothing to the whole run can decide a short window.
+	for _, r := range run.Failures() {
+		if len(run.Doubts) == 0 && r.During != h.Whole() && heldUpOnTheWay(h, r.During) {
+			run.Doubts = append(run.Doubts, busy(r.During))
+		}
+	}
 	if len(run.Doubts) > 0 {
 		run.Verdict = Inconclusive
 	} else if len(run.Failures()) > 0 {
@@ -108,8 +114,8 @@ func doubts(h *history.History) []string {
 	all := slices.Clone(h.Doubts)
 	if lag := h.Lag(); lag > MaxLoadLag {
 		all = append(all, fmt.Sprintf("the load fell behind its schedule: 1 request in 100 started over %s late (the limit is %s)", Round(lag), MaxLoadLag))
-	} else if heldUpOnTheWay(h) {
-		all = append(all, fmt.Sprintf("the machine is too busy: over 1 request in 100 took more than %s to reach a gateway", MaxTransit))
+	} else if heldUpOnTheWay(h, h.Whole()) {
+		all = append(all, busy(h.Whole()))
 	}
 	for _, action := range h.Actions {
 		step, verb := h.Scenario.Timeline[action.Step], "land"

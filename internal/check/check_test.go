@@ -123,6 +123,10 @@ func TestARunThatCannotBeTrustedIsInconclusive(t *testing.T) {
 				h.Visits[i].At += 101 * time.Millisecond
 			}
 		},
+		"busy: during 3s..4s": func(h *history.History) {
+			h.Scenario.Expect[0].During = scenario.Window{From: 3 * time.Second, To: 4 * time.Second}
+			h.Requests[len(h.Requests)-20].Planned -= 101 * time.Millisecond
+		},
 		"events were lost": func(h *history.History) { h.Doubts = []string{"2 of price-1's events were lost"} },
 		"a check needs 30": func(h *history.History) { h.Scenario.Expect[0].During = scenario.Window{To: 300 * time.Millisecond} },
 	} {
