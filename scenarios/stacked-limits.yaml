@@ -4,7 +4,7 @@ about: Limits of 5,000, 3,000 and 1,000 a second (scaled 1:20) all count the sam
 duration: 12s
 
 stack:
-  inventory: {workers: 20, latency: 80ms}
+  inventory: {workers: 20, latency: 40ms}
 
 rules:
   nginx:
@@ -23,7 +23,7 @@ load:
   - {name: greedy, at: 4s, for: 4s, rate: 90/s, users: 6} # 15/s each, under any fair limit on an address
 
 timeline:
-  - {at: 8s, service: inventory, capacity_cut: 90%} # leaves 25 calls a second
+  - {at: 8s, service: inventory, capacity_cut: 95%} # leaves 25 calls a second
 
 expect:
   - {rejected_by: {nginx: "== 0", gateway: "== 0"}}
