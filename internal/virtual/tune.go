@@ -4,6 +4,7 @@ import (
 	"os"
 	"runtime"
 	"runtime/debug"
+	"runtime/metrics"
 	"sync"
 )
 
@@ -13,7 +14,7 @@ type tuner struct {
 	mu      sync.Mutex
 	bubbles int
 	cores   int
-	ballast []byte
+	pacing  bool
 }
 
 func (t *tuner) around(in Time) Time {
@@ -40,12 +41,29 @@ func (t *tuner) count(change int) {
 		runtime.GOMAXPROCS(cores)
 	}
 
-	// A simulation makes garbage at a steady rate, beside a history that may be
-	// tiny or huge. By default the collector would run all the time for the first,
-	// and double the memory of the second. The ballast is never touched, so it takes
-	// no memory; with it, a collection comes after 30 MB plus a tenth of the history.
-	if t.ballast == nil && os.Getenv("GOGC") == "" && os.Getenv("GOMEMLIMIT") == "" {
-		t.ballast = make([]byte, 300<<20)
-		debug.SetGCPercent(10)
+	if t.bubbles > 0 && !t.pacing && os.Getenv("GOGC") == "" && os.Getenv("GOMEMLIMIT") == "" {
+		t.pace()
 	}
+}
+
+// pace makes the collector run after about 20 MB of garbage, or a twentieth of
+// what is live if that is more. It does so again after each collection, for as
+// long as a simulation is running.
+//
+// A simulation makes garbage at a steady rate, beside a history that may be tiny
+// or huge. By default the collector would run all the time for the first, and
+// double the memory of the second.
+func (t *tuner) pace() {
+	const garbage, leastLive = 20 << 20, 4 << 20
+	live := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
+	metrics.Read(live)
+	debug.SetGCPercent(max(5, int(100*garbage/max(live[0].Value.Uint64(), leastLive))))
+	t.pacing = true
+	runtime.AddCleanup(new([32]byte), func(t *tuner) {
+		t.mu.Lock()
+		defer t.mu.Unlock()
+		if t.pacing = false; t.bubbles > 0 {
+			t.pace()
+		}
+	}, t)
 }
