@@ -1,6 +1,7 @@
 package live
 
 import (
+	"cmp"
 	"math"
 	"slices"
 	"sync"
@@ -48,11 +49,14 @@ type journal struct {
 func (j *journal) begin(now time.Duration, number int, step scenario.Step) {
 	j.mu.Lock()
 	defer j.mu.Unlock()
+	now = max(now, j.start)
 	f := fault{scenario.Window{From: now, To: now}, number, step}
 	if step.Lasts() {
 		f.To = ongoing
 	}
+	// A publish is noticed a little after it happened, so it may not be the latest.
 	j.faults = append(j.faults, f)
+	slices.SortStableFunc(j.faults, func(a, b fault) int { return cmp.Compare(a.From, b.From) })
 	j.trim(now)
 }
 

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"github.com/faultshop/faultshop/cluster/kv"
 	"github.com/faultshop/faultshop/cluster/rulestore"
@@ -48,9 +49,10 @@ func newRulebook(store kv.Store, first rules.Rules) *rulebook {
 	return b
 }
 
-// refresh reads any new versions, and returns the steps that would publish them.
-// If etcd does not answer, the next call catches up.
-func (b *rulebook) refresh(ctx context.Context) (changes []scenario.Step) {
+// refresh reads any new versions, and returns the steps that would publish them,
+// each at the time after origin that its publisher gave it. If etcd does not
+// answer, the next call catches up.
+func (b *rulebook) refresh(ctx context.Context, origin time.Time) (changes []scenario.Step) {
 	b.reading.Lock()
 	defer b.reading.Unlock()
 	ctx, cancel := context.WithTimeout(ctx, kv.CallTimeout)
@@ -73,7 +75,7 @@ func (b *rulebook) refresh(ctx context.Context) (changes []scenario.Step) {
 			e.Refused = err.Error()
 		} else {
 			if change := overlay.Diff(r, next.InForce); !change.IsZero() {
-				e.Change, changes = change.String(), append(changes, scenario.Step{Publish: change})
+				e.Change, changes = change.String(), append(changes, scenario.Step{At: v.Time.Sub(origin), Publish: change})
 			}
 			next.InForce, next.Number = r, v.Number
 		}

@@ -94,8 +94,8 @@ func (s *session) everyStep(f func()) {
 }
 
 func (s *session) readRules() {
-	for _, change := range s.rulebook.refresh(s.life) {
-		s.journal.begin(s.now(), 0, change)
+	for _, change := range s.rulebook.refresh(s.life, s.shop.Origin) {
+		s.journal.begin(min(change.At, s.now()), 0, change)
 	}
 }
 
