@@ -79,13 +79,6 @@ func (r *Recorder) Act(action Action) {
 	r.h.Actions = append(r.h.Actions, action)
 }
 
-// Doubt records a reason not to trust the run.
-func (r *Recorder) Doubt(format string, args ...any) {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	r.h.Doubts = append(r.h.Doubts, fmt.Sprintf(format, args...))
-}
-
 // Killed excuses any events that a node's present process has lost.
 func (r *Recorder) Killed(node string) {
 	r.mu.Lock()
