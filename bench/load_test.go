@@ -36,7 +36,7 @@ load: [{rate: 2000/s, arrivals: even}]`))
 	must(b, err)
 	for b.Loop() {
 		launched := time.Now()
-		shop, err := run.Open(b.Context(), s, s.Topology(), local, "")
+		shop, err := run.Open(b.Context(), s, s.Topology(), local, run.Options{})
 		must(b, err)
 		b.ReportMetric(shop.Origin.Sub(launched).Seconds(), "s-to-first-request")
 		shop.Generator().Play(b.Context(), s.Load, s.Duration)

@@ -1,35 +1,34 @@
 package harness
 
 import (
-	"cmp"
 	"context"
-	"runtime"
 	"sync"
 	"testing"
 
 	"github.com/onsi/ginkgo/v2"
-	"golang.org/x/sync/errgroup"
+	"github.com/onsi/gomega"
 
+	"github.com/faultshop/faultshop/internal/batch"
 	"github.com/faultshop/faultshop/internal/check"
+	"github.com/faultshop/faultshop/internal/runtimes/choose"
 	"github.com/faultshop/faultshop/internal/testenv"
+	"github.com/faultshop/faultshop/internal/virtual"
 )
 
 // A play is one variant of one scenario on one runtime.
 type play struct{ source, variant, runtime string }
 
-// A player makes each play once, a few at a time.
+// A player makes the plays that specs ask for, and keeps their runs.
 type player struct {
-	t     *testing.T
-	ctx   context.Context
-	edit  func(*Scenario)
-	tasks sync.WaitGroup
-	// slots has one for each core, which is about what a real stack needs.
-	slots   chan struct{}
-	machine sync.RWMutex
+	t       *testing.T
+	ctx     context.Context
+	edit    func(*Scenario)
+	tasks   sync.WaitGroup
+	machine batch.Machine
 
-	mu       sync.Mutex
+	// Only Ginkgo's one spec at a time uses these.
 	results  map[play]*result
-	statuses map[string]status
+	repeated map[play]bool
 }
 
 type result struct {
@@ -38,61 +37,81 @@ type result struct {
 	err  error
 }
 
-type status struct {
-	required bool
-	err      error
-}
-
-// available is testenv's word on a real runtime, asked for once.
-func (p *player) available(name string) (required bool, err error) {
-	s, known := p.statuses[name]
-	if !known {
-		s.required, s.err = map[string]testenv.Requirement{Local: testenv.Local, Docker: testenv.Docker}[name].Status()
-		if p.statuses == nil {
-			p.statuses = map[string]status{}
-		}
-		p.statuses[name] = s
-	}
-	return s.required, s.err
-}
-
-// start begins the plays that specs will ask for. Those on sim come first: they
-// take all the CPU they can get, and would make a real stack late.
+// start begins the plays that specs will ask for.
 func (p *player) start(t *testing.T, edit func(*Scenario), ahead []play) (stop func()) {
 	ctx, cancel := context.WithCancel(t.Context())
 	p.t, p.ctx, p.edit = t, ctx, edit
-	p.results, p.slots = map[play]*result{}, make(chan struct{}, runtime.NumCPU())
-	for _, play := range ahead {
-		p.results[play] = &result{done: make(chan struct{})}
-	}
-	p.tasks.Go(func() {
-		for _, virtual := range []bool{true, false} {
-			var batch errgroup.Group
-			batch.SetLimit(cap(p.slots))
-			for _, play := range ahead {
-				if (play.runtime == Sim) == virtual {
-					batch.Go(func() error { p.perform(play); return nil })
-				}
-			}
-			_ = batch.Wait() // each play keeps its own error
-		}
-	})
+	p.results, p.repeated = map[play]*result{}, map[play]bool{}
+	p.order(ahead...)
 	return func() {
 		cancel()
 		p.tasks.Wait()
 	}
 }
 
-// await returns a play's run, or fails the spec.
-func (p *player) await(ctx context.Context, play play) *Run {
-	p.mu.Lock()
-	r := p.results[play]
-	if r == nil {
-		r = &result{done: make(chan struct{})}
+// order has plays made in the background.
+func (p *player) order(plays ...play) {
+	var jobs []batch.Job
+	for _, play := range plays {
+		r := &result{done: make(chan struct{})}
 		p.results[play] = r
-		p.tasks.Go(func() { p.perform(play) })
+		job, err := p.job(play)
+		job.Done = func(run check.Run, err error) {
+			r.run, r.err = &Run{Run: run, source: play.source}, err
+			close(r.done)
+		}
+		if err != nil {
+			job.Done(check.Run{}, err)
+		} else {
+			jobs = append(jobs, job)
+		}
 	}
-	p.mu.Unlock()
+	p.tasks.Go(func() { p.machine.Play(p.ctx, jobs...) })
+}
+
+func (p *player) job(play play) (job batch.Job, err error) {
+	if job.Runtime, err = choose.Runtime(play.runtime, virtual.In(p.t)); err != nil {
+		return job, err
+	}
+	if job.Scenario, err = Load(play.source); err != nil {
+		return job, err
+	}
+	if job.Scenario, err = job.Scenario.Select(play.variant); err != nil {
+		return job, err
+	}
+	if p.edit != nil {
+		p.edit(&job.Scenario)
+	}
+	return job, job.Scenario.Check()
+}
+
+// examine runs a spec on a play's run.
+//
+// A spec has windows and bounds of its own, which the run's verdict knows nothing
+// of. So one that fails on a run that the machine held up says nothing either way.
+// Like an inconclusive run, that run is played once more, alone, and then counts.
+func (p *player) examine(ctx context.Context, subject play, spec func(*Run)) {
+	seen := map[play]*Run{}
+	look := func() { spec(p.await(ctx, subject, seen)) }
+	if gomega.InterceptGomegaFailure(look) == nil {
+		return
+	}
+	for play, run := range seen {
+		if !p.repeated[play] && run.Verdict != check.Inconclusive && check.Hiccup(run.History) {
+			testenv.Announce("a spec failed on a run that the machine held up, so it is played once more: " + run.Replay())
+			p.repeated[play] = true
+			p.order(play)
+		}
+	}
+	look()
+}
+
+// await returns a play's run and notes it as seen, or fails the spec.
+func (p *player) await(ctx context.Context, wanted play, seen map[play]*Run) *Run {
+	if p.results[wanted] == nil {
+		p.order(wanted)
+	}
+	r := p.results[wanted]
 	select {
 	case <-r.done:
 	case <-ctx.Done():
@@ -102,42 +121,7 @@ func (p *player) await(ctx context.Context, play play) *Run {
 		ginkgo.Fail(r.err.Error())
 	}
 	run := *r.run
-	run.sibling = func(variant string) *Run {
-		play.variant = variant
-		return p.await(ctx, play)
-	}
+	run.sibling = func(variant string) *Run { return p.await(ctx, play{wanted.source, variant, wanted.runtime}, seen) }
+	seen[wanted] = &run
 	return &run
-}
-
-func (p *player) perform(play play) {
-	p.mu.Lock()
-	r := p.results[play]
-	p.mu.Unlock()
-	defer close(r.done)
-	p.slots <- struct{}{}
-	defer func() { <-p.slots }()
-
-	s, err := Load(play.source)
-	if err == nil {
-		s, err = s.Select(play.variant)
-	}
-	if r.err = cmp.Or(err, p.ctx.Err()); r.err != nil {
-		return
-	}
-	if p.edit != nil {
-		p.edit(&s)
-	}
-	// A neighbour can spoil a run, so one that is inconclusive is played again
-	// alone. If that is inconclusive too, its specs fail.
-	for _, machine := range []sync.Locker{p.machine.RLocker(), &p.machine} {
-		machine.Lock()
-		r.run, r.err = Play(p.ctx, p.t, play.runtime, s)
-		machine.Unlock()
-		if r.err != nil {
-			return
-		}
-		if r.run.source = play.source; r.run.Verdict != check.Inconclusive {
-			return
-		}
-	}
 }

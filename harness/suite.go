@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"os"
 	"slices"
+	"sync"
 	"testing"
 
 	"github.com/onsi/ginkgo/v2"
@@ -94,9 +95,11 @@ func (l Lesson) When(text, variant string, body func(then Then)) {
 			case l.skip != nil:
 				ginkgo.Skip(l.skip.Error())
 			}
-			run := l.suite.player.await(ctx, p)
-			ginkgo.AddReportEntry("replay", run.Replay(), ginkgo.ReportEntryVisibilityFailureOrVerbose)
-			spec(run)
+			var once sync.Once
+			l.suite.player.examine(ctx, p, func(run *Run) {
+				once.Do(func() { ginkgo.AddReportEntry("replay", run.Replay(), ginkgo.ReportEntryVisibilityFailureOrVerbose) })
+				spec(run)
+			})
 		})
 	}
 	ginkgo.Context(when, ginkgo.Offset(1), func() {
@@ -105,12 +108,18 @@ func (l Lesson) When(text, variant string, body func(then Then)) {
 	})
 }
 
+// available holds testenv's word on each real runtime, which is asked for once.
+var available = map[string]func() (required bool, err error){
+	Local:  sync.OnceValues(testenv.Local.Status),
+	Docker: sync.OnceValues(testenv.Docker.Status),
+}
+
 // status returns why a lesson cannot be played on a runtime, and whether that is a failure.
 func (s *Suite) status(runtime string, labels ginkgo.Labels) (required bool, err error) {
 	if runtime == Sim {
 		return false, nil
 	}
-	required, err = s.player.available(runtime)
+	required, err = available[runtime]()
 	if err == nil && !slices.Contains(labels, Core) && os.Getenv(Everything) != "1" {
 		required, err = false, fmt.Errorf("only the lessons labelled %s run by default; set %s=1 for all", Core, Everything)
 	}

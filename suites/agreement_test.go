@@ -3,7 +3,6 @@ package suites
 import (
 	"cmp"
 	"fmt"
-	"maps"
 	"math"
 	"os"
 	"slices"
@@ -12,8 +11,11 @@ import (
 	"testing"
 
 	"github.com/faultshop/faultshop/harness"
+	"github.com/faultshop/faultshop/internal/batch"
 	"github.com/faultshop/faultshop/internal/check"
 	"github.com/faultshop/faultshop/internal/history"
+	"github.com/faultshop/faultshop/internal/runtimes/choose"
+	"github.com/faultshop/faultshop/internal/virtual"
 	"github.com/faultshop/faultshop/scenarios"
 )
 
@@ -26,8 +28,8 @@ const (
 var everyRuntime = []string{harness.Sim, harness.Local, harness.Docker}
 
 // TestAgreement plays scenarios on sim and on real runtimes, and compares them.
-// Its subtests are the scenarios, so -run chooses among them, and -parallel says
-// how many stacks run side by side. FAULTSHOP_WRITE=1 puts their rows in the docs.
+// Its subtests are the scenarios, so -run chooses among them. FAULTSHOP_WRITE=1
+// puts their rows in the docs.
 //
 //	FAULTSHOP_AGREE=local,docker go test ./suites -run TestAgreement -v -timeout 0
 func TestAgreement(t *testing.T) {
@@ -35,50 +37,50 @@ func TestAgreement(t *testing.T) {
 	if len(chosen) == 0 {
 		t.Skip("set FAULTSHOP_AGREE=local,docker to compare those runtimes with sim")
 	}
-	var mu sync.Mutex
-	var machine sync.RWMutex // an inconclusive run is made again alone
-	rows := map[string]string{}
-	t.Cleanup(func() { // after the parallel subtests
-		for _, name := range slices.Sorted(maps.Keys(rows)) {
-			fmt.Fprintln(t.Output(), rows[name])
-		}
-		if number(t, "FAULTSHOP_WRITE") > 0 {
-			writeRows(t, agreementPage, rows)
-		}
-	})
+	// Each subtest orders its runs, and goes on when this function has played them all.
+	var jobs []batch.Job
+	var writing sync.Mutex
 	for _, name := range scenarios.Names() {
 		t.Run(name, func(t *testing.T) {
-			var variants [][]*harness.Run
+			var variants [][]check.Run
 			for _, s := range variantsOf(t, name) {
-				variants = append(variants, []*harness.Run{play(t, harness.Sim, s)})
-			}
-			t.Parallel() // only now, since sim takes all the CPU that it can
-			for i, runs := range variants {
-				for _, runtime := range chosen {
-					run := playHolding(t, machine.RLocker(), runtime, runs[0].Scenario)
-					if run.Verdict == check.Inconclusive {
-						run = playHolding(t, &machine, runtime, runs[0].Scenario)
-					}
-					variants[i] = append(variants[i], run)
+				runs := make([]check.Run, 1+len(chosen))
+				for i, runtime := range append([]string{harness.Sim}, chosen...) {
+					jobs = append(jobs, job(t, s, runtime, &runs[i]))
 				}
+				variants = append(variants, runs)
+			}
+			if t.Parallel(); t.Failed() {
+				return
 			}
 			row := compare(t, name, variants)
-			mu.Lock()
-			defer mu.Unlock()
-			rows[name] = row
+			t.Log(row)
+			if number(t, "FAULTSHOP_WRITE") > 0 {
+				writing.Lock()
+				defer writing.Unlock()
+				writeRow(t, agreementPage, name, row)
+			}
 		})
 	}
+	new(batch.Machine).Play(t.Context(), jobs...)
 }
 
-func playHolding(t *testing.T, machine sync.Locker, runtime string, s harness.Scenario) *harness.Run {
-	t.Helper()
-	machine.Lock()
-	defer machine.Unlock()
-	return play(t, runtime, s)
+func job(t *testing.T, s harness.Scenario, runtime string, result *check.Run) batch.Job {
+	r, err := choose.Runtime(runtime, virtual.In(t))
+	if err != nil {
+		t.Fatal(err)
+	}
+	return batch.Job{Scenario: s, Runtime: r, Done: func(run check.Run, err error) {
+		if *result = run; err != nil {
+			t.Errorf("%s on %s: %v", s.Variant, runtime, err)
+		} else if run.Verdict != check.Pass {
+			t.Logf("%s on %s: %s %v %v", s.Variant, runtime, run.Verdict, run.Failures(), run.Doubts)
+		}
+	}}
 }
 
 // compare fails the test for each disagreement, and returns the scenario's row of the table.
-func compare(t *testing.T, name string, variants [][]*harness.Run) string {
+func compare(t *testing.T, name string, variants [][]check.Run) string {
 	t.Helper()
 	verdicts := map[string]check.Verdict{}
 	widest, where := 0.0, ""
@@ -86,7 +88,7 @@ func compare(t *testing.T, name string, variants [][]*harness.Run) string {
 		for _, run := range runs {
 			verdicts[run.Runtime] = cmp.Or(verdicts[run.Runtime], check.Pass).And(run.Verdict)
 			if run.Verdict != check.Pass {
-				t.Errorf("%s: %s %v %v", run.Replay(), run.Verdict, run.Failures(), run.Doubts)
+				t.Errorf("%s on %s: %s", run.Scenario.Variant, run.Runtime, run.Verdict)
 			}
 		}
 		for _, outcome := range []history.Outcome{history.Fresh, history.Degraded, history.Rejected, history.Failed} {

@@ -37,11 +37,11 @@ func readRows(t *testing.T, page string) (text string, rows map[string]string) {
 	return text, rows
 }
 
-// writeRows puts rows into a page's table, and keeps the others.
-func writeRows(t *testing.T, page string, changed map[string]string) {
+// writeRow puts a scenario's row into a page's table, and keeps the others.
+func writeRow(t *testing.T, page, scenario, row string) {
 	t.Helper()
 	text, rows := readRows(t, page)
-	maps.Copy(rows, changed)
+	rows[scenario] = row
 	table := ""
 	for _, name := range scenarios.Names() {
 		if rows[name] != "" {

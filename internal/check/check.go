@@ -97,8 +97,10 @@ func Judge(h *history.History) Run {
 	}
 	// A hiccup that is nothing to the whole run can decide a short window.
 	for _, r := range run.Failures() {
-		if len(run.Doubts) == 0 && r.During != h.Whole() && heldUpOnTheWay(h, r.During) {
-			run.Doubts = append(run.Doubts, busy(r.During))
+		if len(run.Doubts) == 0 && r.During != h.Whole() {
+			if doubt := busy(h, r.During); doubt != "" {
+				run.Doubts = append(run.Doubts, doubt)
+			}
 		}
 	}
 	if len(run.Doubts) > 0 {
@@ -114,8 +116,8 @@ func doubts(h *history.History) []string {
 	all := slices.Clone(h.Doubts)
 	if lag := h.Lag(); lag > MaxLoadLag {
 		all = append(all, fmt.Sprintf("the load fell behind its schedule: 1 request in 100 started over %s late (the limit is %s)", Round(lag), MaxLoadLag))
-	} else if heldUpOnTheWay(h, h.Whole()) {
-		all = append(all, busy(h.Whole()))
+	} else if doubt := busy(h, h.Whole()); doubt != "" {
+		all = append(all, doubt)
 	}
 	for _, action := range h.Actions {
 		step, verb := h.Scenario.Timeline[action.Step], "land"

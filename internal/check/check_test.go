@@ -127,6 +127,10 @@ func TestARunThatCannotBeTrustedIsInconclusive(t *testing.T) {
 			h.Scenario.Expect[0].During = scenario.Window{From: 3 * time.Second, To: 4 * time.Second}
 			h.Requests[len(h.Requests)-20].Planned -= 101 * time.Millisecond
 		},
+		"during 3s..4s, price-1 ran over 50ms late for 20ms": func(h *history.History) {
+			h.Scenario.Expect[0].During = scenario.Window{From: 3 * time.Second, To: 4 * time.Second}
+			h.Stalls = []history.Stall{{Node: "price-1", At: 3 * time.Second, Took: 70 * time.Millisecond}}
+		},
 		"events were lost": func(h *history.History) { h.Doubts = []string{"2 of price-1's events were lost"} },
 		"a check needs 30": func(h *history.History) { h.Scenario.Expect[0].During = scenario.Window{To: 300 * time.Millisecond} },
 	} {
@@ -134,6 +138,15 @@ func TestARunThatCannotBeTrustedIsInconclusive(t *testing.T) {
 		spoil(h)
 		NewWithT(t).Expect(check.Judge(h)).To(And(HaveField("Verdict", check.Inconclusive), HaveField("Doubts", ConsistOf(ContainSubstring(doubt)))))
 	}
+}
+
+func TestAFaultBeforeTheGatewayExcusesOnlyTheRequestsThatMetIt(t *testing.T) {
+	g := NewWithT(t)
+	h := play(t, "duration: 8s\nload: [{rate: 50/s}]\ntimeline: [{at: 5s, for: 1s, pause: gateway}]")
+	g.Expect(check.Judge(h).Verdict).To(Equal(check.Pass))
+	g.Expect(check.Hiccup(h)).To(BeFalse())
+	h.Requests[100].Planned -= 60 * time.Millisecond
+	g.Expect(check.Hiccup(h)).To(BeTrue())
 }
 
 // The figures follow from even arrivals and constant latencies.

@@ -37,6 +37,8 @@ type History struct {
 	Actions  []Action
 	// LocalShare is when gateways decided without Redis.
 	LocalShare []time.Duration
+	// Stalls are when the machine kept a node waiting. Virtual time has none.
+	Stalls []Stall
 	// Doubts are the runtime's reasons not to trust this record.
 	Doubts []string
 }
@@ -58,7 +60,15 @@ const Outside = -1
 // End returns when the visit was answered or abandoned.
 func (v Visit) End() time.Duration { return v.At + v.Took }
 
-// An Event is anything but a visit that a node reported.
+// A Stall is a node that should have woken At, and did so Took later.
+type Stall struct {
+	At   time.Duration `json:"at"`
+	Took time.Duration `json:"took"`
+	Node string        `json:"node"`
+}
+
+// An Event is anything else that a node reported. Its fields are those of an
+// event.Event, but they are also the saved format, which must not change with that.
 type Event struct {
 	At   time.Duration `json:"at"`
 	Kind event.Kind    `json:"kind"`

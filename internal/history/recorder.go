@@ -28,8 +28,6 @@ type stream struct {
 	node             string
 	received, newest uint64
 	killed           bool
-	// stalled is for how long it was more than event.MaxLag late.
-	stalled time.Duration
 }
 
 // NewRecorder returns a recorder for one run on the given nodes.
@@ -99,11 +97,7 @@ func (r *Recorder) Stream(node string) event.Sink {
 		r.mu.Lock()
 		defer r.mu.Unlock()
 		s.received, s.newest = s.received+1, max(s.newest, e.Seq)
-		switch {
-		case r.origin.IsZero() || e.At.Before(r.origin):
-		case e.Kind == event.Stalled:
-			s.stalled += e.Took - event.MaxLag
-		default:
+		if !r.origin.IsZero() && !e.At.Before(r.origin) {
 			r.add(&e, index)
 		}
 	}
@@ -120,6 +114,11 @@ func (r *Recorder) add(e *event.Event, node int) {
 		r.h.Visits = append(r.h.Visits, Visit{At: at, Took: e.Took, Request: int32(id), Status: uint16(e.Status), Node: uint8(node)})
 	case event.LocalShare:
 		r.h.LocalShare = append(r.h.LocalShare, at)
+	case event.Stalled:
+		// A node that is paused stalls too, and that is no fault of the machine's.
+		if !slices.ContainsFunc(r.h.Scenario.Timeline, func(step scenario.Step) bool { return r.h.Nodes[node].Is(step.Pause) }) {
+			r.h.Stalls = append(r.h.Stalls, Stall{At: at, Took: e.Took, Node: r.h.Nodes[node].Name})
+		}
 	default:
 		r.h.Events = append(r.h.Events, Event{
 			At: at, Kind: e.Kind, Node: r.h.Nodes[node].Name,
@@ -135,7 +134,7 @@ func (r *Recorder) Take() ([]Visit, []Event) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	visits, events := r.h.Visits, r.h.Events
-	r.h.Visits, r.h.Events, r.h.LocalShare, r.streams = nil, nil, nil, nil
+	r.h.Visits, r.h.Events, r.h.LocalShare, r.h.Stalls, r.streams = nil, nil, nil, nil, nil
 	return visits, events
 }
 
@@ -150,21 +149,9 @@ func (r *Recorder) Finish() *History {
 			h.Doubts = append(h.Doubts, fmt.Sprintf("%d of %s's events were lost", s.newest-s.received, s.node))
 		}
 	}
-	// One starved node is reason enough, and then most of them are.
-	if i := slices.IndexFunc(r.streams, h.starved); i >= 0 {
-		h.Doubts = append(h.Doubts, fmt.Sprintf("%s was short of CPU: it ran over %s late for %s of the run",
-			r.streams[i].node, event.MaxLag, r.streams[i].stalled.Round(time.Millisecond)))
-	}
 	h.sort()
 	h.findUntagged()
 	return &h
-}
-
-// starved reports whether a process stalled for over 1% of the run, with no pause to explain it.
-func (h *History) starved(s *stream) bool {
-	node := h.Nodes.Named(s.node)[0]
-	return s.stalled > h.Scenario.Duration/100 &&
-		!slices.ContainsFunc(h.Scenario.Timeline, func(step scenario.Step) bool { return node.Is(step.Pause) })
 }
 
 // sort puts the lists in an order that does not depend on who reported first.
@@ -179,6 +166,7 @@ func (h *History) sort() {
 		return cmp.Or(cmp.Compare(a.At, b.At), cmp.Compare(a.Node, b.Node), cmp.Compare(a.Dependency, b.Dependency))
 	})
 	slices.Sort(h.LocalShare)
+	slices.SortFunc(h.Stalls, func(a, b Stall) int { return cmp.Compare(a.At, b.At) })
 }
 
 // findUntagged holds each page against what its services say they answered.

@@ -57,7 +57,7 @@ func open(ctx context.Context, base scenario.Scenario, runtime runtimes.Runtime)
 	plan := base
 	plan.Load, plan.Timeline = nil, []scenario.Step{{Link: protocol.Gateway + "->" + protocol.Redis}}
 	nodes := plan.Topology()
-	shop, err := run.Open(ctx, plan, nodes, runtime, "")
+	shop, err := run.Open(ctx, plan, nodes, runtime, run.Options{})
 	if err != nil {
 		return nil, err
 	}

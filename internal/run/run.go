@@ -21,6 +21,9 @@ type Options struct {
 	Progress func(time.Duration)
 	// Logs is a folder in which real runtimes leave the nodes' logs.
 	Logs string
+	// Up is called when the stack is ready for the load, and Over before it is torn
+	// down. Runs that share a machine wait there for one another.
+	Up, Over func()
 }
 
 // Scenario runs one variant. An error means that there was no run to judge.
@@ -42,7 +45,7 @@ func Scenario(ctx context.Context, s scenario.Scenario, runtime runtimes.Runtime
 func play(ctx, outside context.Context, s scenario.Scenario, runtime runtimes.Runtime, options Options) (*history.History, error) {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	shop, err := Open(ctx, s, s.Topology(), runtime, options.Logs)
+	shop, err := Open(ctx, s, s.Topology(), runtime, options)
 	if err != nil {
 		return nil, err
 	}
@@ -70,6 +73,9 @@ func play(ctx, outside context.Context, s scenario.Scenario, runtime runtimes.Ru
 	}
 	cancel()
 	watcher.Wait()
+	if options.Over != nil {
+		options.Over()
+	}
 
 	if err := shop.Stack.Close(); err != nil {
 		return nil, err

@@ -172,7 +172,7 @@ func TestAStalledNodeIsADoubtUnlessAPauseExplainsIt(t *testing.T) {
 	recorder.Stream("inventory-1")(event.Event{Kind: event.Stalled, At: now, Took: 5 * time.Second})
 	recorder.Stream("price-1")(event.Event{Kind: event.Stalled, At: now, Took: 140 * time.Millisecond})
 	recorder.Stream("product-1")(event.Event{Kind: event.Stalled, At: now, Took: 160 * time.Millisecond})
-	NewWithT(t).Expect(recorder.Finish().Doubts).To(ConsistOf("product-1 was short of CPU: it ran over 50ms late for 110ms of the run"))
+	NewWithT(t).Expect(check.Judge(recorder.Finish()).Doubts).To(ConsistOf("the machine is too busy: during 0s..10s, product-1 ran over 50ms late for 110ms"))
 }
 
 func TestAnInterruptEndsARunInVirtualTime(t *testing.T) {

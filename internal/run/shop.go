@@ -53,8 +53,8 @@ type instance struct {
 // lead is the time that nodes get to hear of the origin before it comes.
 const lead = 200 * time.Millisecond
 
-// Open starts the given nodes under a scenario's rules. Logs is as in runtimes.Plan.
-func Open(ctx context.Context, s scenario.Scenario, nodes topology.Topology, runtime runtimes.Runtime, logs string) (*Shop, error) {
+// Open starts the given nodes under a scenario's rules.
+func Open(ctx context.Context, s scenario.Scenario, nodes topology.Topology, runtime runtimes.Runtime, options Options) (*Shop, error) {
 	shop := &Shop{
 		Recorder: history.NewRecorder(s, runtime.Name, nodes),
 		Key:      token.Key(rand.Text() + rand.Text()),
@@ -63,19 +63,19 @@ func Open(ctx context.Context, s scenario.Scenario, nodes topology.Topology, run
 	pauses := slices.ContainsFunc(s.Timeline, func(step scenario.Step) bool { return step.Pause != "" })
 	var err error
 	shop.Stack, err = runtime.Launch(ctx, runtimes.Plan{
-		Nodes: nodes, Seed: s.Seed, Pauses: pauses, Events: shop.Recorder.Stream, Logs: logs,
+		Nodes: nodes, Seed: s.Seed, Pauses: pauses, Events: shop.Recorder.Stream, Logs: options.Logs,
 		Died: func() { shop.broken.Store(true) },
 	})
 	if err != nil {
 		return nil, err
 	}
-	if err := shop.boot(ctx); err != nil {
+	if err := shop.boot(ctx, options.Up); err != nil {
 		return nil, errors.Join(err, shop.Stack.Close())
 	}
 	return shop, nil
 }
 
-func (s *Shop) boot(ctx context.Context) error {
+func (s *Shop) boot(ctx context.Context, up func()) error {
 	for _, n := range s.nodes {
 		if n.IsService() || n.Role == protocol.Nginx {
 			s.instances = append(s.instances, &instance{Instance: n})
@@ -92,6 +92,9 @@ func (s *Shop) boot(ctx context.Context) error {
 	}
 	if err := s.start(ctx, edge); err != nil {
 		return err
+	}
+	if up != nil {
+		up()
 	}
 	now := time.Now()
 	s.Origin = now.Add(lead - time.Duration(now.Nanosecond())%time.Millisecond)

@@ -40,6 +40,7 @@ type header struct {
 	Events   []history.Event   `json:"events"`
 	Actions  []history.Action  `json:"actions"`
 	Doubts   []string          `json:"doubts"`
+	Stalls   []history.Stall   `json:"stalls,omitempty"`
 
 	OwnProduct bool `json:"own_product,omitempty"`
 
@@ -60,7 +61,7 @@ func Encode(w io.Writer, h *history.History) error {
 	out := bufio.NewWriter(compressor)
 	err = json.NewEncoder(out).Encode(header{
 		Scenario: string(h.Scenario.YAML()), Variant: h.Scenario.Variant, Runtime: h.Runtime, Nodes: h.Nodes, Wall: h.Wall,
-		Events: h.Events, Actions: h.Actions, Doubts: h.Doubts, OwnProduct: h.OwnProduct,
+		Events: h.Events, Actions: h.Actions, Doubts: h.Doubts, Stalls: h.Stalls, OwnProduct: h.OwnProduct,
 		Requests: len(h.Requests), Visits: len(h.Visits), LocalShare: len(h.LocalShare),
 	})
 	write := func(n int64) (int64, error) {
@@ -127,7 +128,7 @@ func (head header) history() (*history.History, error) {
 	s.Variant = head.Variant
 	return &history.History{
 		Scenario: s, Runtime: head.Runtime, OwnProduct: head.OwnProduct, Nodes: head.Nodes, Wall: head.Wall,
-		Events: head.Events, Actions: head.Actions, Doubts: head.Doubts,
+		Events: head.Events, Actions: head.Actions, Doubts: head.Doubts, Stalls: head.Stalls,
 		Requests: make([]history.Request, head.Requests), Visits: make([]history.Visit, head.Visits), LocalShare: make([]time.Duration, head.LocalShare),
 	}, nil
 }

@@ -67,3 +67,18 @@ func (s Scenario) Requests() (n float64) {
 	}
 	return n
 }
+
+// PeakRate returns the most requests a second that the streams send together. A
+// ramp counts at its higher end.
+func (s Scenario) PeakRate() (peak float64) {
+	for _, starting := range s.Load {
+		sum := 0.0
+		for _, load := range s.Load {
+			if load.Span(s.Duration).Contains(starting.At) {
+				sum += float64(max(load.Rate, load.RampTo))
+			}
+		}
+		peak = max(peak, sum)
+	}
+	return peak
+}

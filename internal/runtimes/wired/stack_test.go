@@ -39,7 +39,7 @@ func open(t testing.TB, name, logs string) (*run.Shop, error) {
 		return nil, err
 	}
 	s := scenario.Default()
-	shop, err := run.Open(t.Context(), s, topology.New(nil, true), runtime, logs)
+	shop, err := run.Open(t.Context(), s, topology.New(nil, true), runtime, run.Options{Logs: logs})
 	if err == nil {
 		t.Cleanup(func() { shop.Stack.Close() })
 	}
