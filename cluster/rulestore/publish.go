@@ -42,20 +42,13 @@ func Publish(ctx context.Context, store kv.Store, expected int64, draft Draft) (
 	if err != nil {
 		return Version{}, err
 	}
-	if err := create(ctx, store, next, value); err != nil {
-		return Version{}, err
+	switch err := store.Create(ctx, keyOf(next), value); {
+	case errors.Is(err, kv.ErrExists):
+		return Version{}, fmt.Errorf("%w: version %d has just been taken", ErrConflict, next)
+	case err != nil:
+		return Version{}, fmt.Errorf("version %d may or may not have been written: %w", next, err)
 	}
 	return v, nil
-}
-
-// WriteRaw puts value where the next version belongs, with no header and no
-// checks, as a careless etcdctl would. It returns the number it used up.
-func WriteRaw(ctx context.Context, store kv.Store, value []byte) (int64, error) {
-	_, next, err := head(ctx, store)
-	if err != nil {
-		return 0, err
-	}
-	return next, create(ctx, store, next, value)
 }
 
 // Current returns the version published last, or [ErrNotFound].
@@ -141,14 +134,4 @@ func head(ctx context.Context, store kv.Store) (current, next int64, err error) 
 		next++
 	}
 	return current, next, nil
-}
-
-func create(ctx context.Context, store kv.Store, number int64, value []byte) error {
-	switch err := store.Create(ctx, keyOf(number), value); {
-	case errors.Is(err, kv.ErrExists):
-		return fmt.Errorf("%w: version %d has just been taken", ErrConflict, number)
-	case err != nil:
-		return fmt.Errorf("version %d may or may not have been written: %w", number, err)
-	}
-	return nil
 }

@@ -113,9 +113,7 @@ func TestOneOfManyPublishersWins(t *testing.T) {
 func TestGarbageStopsNoPublisher(t *testing.T) {
 	ct.EachStore(t, func(w ct.StoreWorld) {
 		publish(w, "first")
-		if n, err := rulestore.WriteRaw(w.Context(), w.Store, []byte("rate: 5")); n != 2 || err != nil {
-			w.Fatalf("WriteRaw = %d, %v", n, err)
-		}
+		scribble(w, "2", "rate: 5")
 		for _, name := range []string{"", "current", "0", "-1", "03", "3", "9223372036854775807", "99999999999999999999"} {
 			scribble(w, name, "{\"version\": 1}\ncopied")
 		}
