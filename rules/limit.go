@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"time"
 
+	"github.com/faultshop/faultshop/cluster/quota"
 	"github.com/faultshop/faultshop/internal/overlay"
 	"github.com/faultshop/faultshop/resilience/ratelimit"
 )
@@ -73,15 +74,22 @@ func (l Limit) Config(origin time.Time) ratelimit.Config {
 // Validate refuses a limit that cannot work as written.
 func (l *Limit) Validate() error {
 	c := l.Config(time.Time{})
-	shareable := l.Dialect == Native && l.WarmUp == 0 && l.MaxWait == 0 &&
-		(l.Algorithm == ratelimit.TokenBucket || l.Algorithm == ratelimit.SlidingWindow)
+	if err := c.Validate(); err != nil {
+		return err
+	}
 	switch {
-	case l.Scope == Cluster && !shareable:
+	case l.Scope == Cluster && !shareable(c):
 		return overlay.Blame("scope", "a limit of cluster scope is a native token_bucket or sliding_window, with no warm_up or max_wait")
 	case l.Dialect == Resilience4j && c.Rate*l.Window.Seconds() < 0.999999:
 		return overlay.Blame("rate", "%s is less than one call in a window of %s; set window, which is limitRefreshPeriod", l.Rate, l.Window)
 	}
-	return c.Validate()
+	return nil
+}
+
+// shareable reports whether a limit may have cluster scope: it must be one that
+// the gateways can share, and the rules offer neither a fixed window nor a queue.
+func shareable(c ratelimit.Config) bool {
+	return quota.Check(c) == nil && c.Algorithm != ratelimit.FixedWindow && c.MaxWait == 0
 }
 
 func (l *Limit) validateLocal() error {
