@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	. "github.com/onsi/gomega"
+	"golang.org/x/text/encoding/unicode"
 
 	"github.com/faultshop/faultshop/cluster/etcd"
 	"github.com/faultshop/faultshop/cluster/rulestore"
@@ -79,6 +80,10 @@ func TestRulesEditedFromAnOldCopyDoNotUndoSomebodyElses(t *testing.T) {
 	g.Expect(rules("publish", edited("1"), "--author", "one").Code).To(BeZero())
 	g.Expect(rules("publish", edited("2"), "--author", "one").Code).To(BeZero())
 	g.Expect(rules("publish", edited("3"), "--author", "other").Stderr).To(ContainSubstring(`copy.yaml:1: this is a copy of version 0, and "one" has since published version 2`))
+
+	wide, err := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(original) // as PowerShell's > saves it
+	g.Expect(err).NotTo(HaveOccurred())
+	g.Expect(rules("publish", tempFile(t, "wide.yaml", wide), "--author", "other").Stderr).To(ContainSubstring("wide.yaml:1: this is a copy of version 0"))
 	g.Expect(rules("get").Stdout).To(ContainSubstring("concurrency: 2\n"))
 }
 

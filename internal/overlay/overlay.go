@@ -31,6 +31,8 @@ import (
 	"strings"
 
 	"go.yaml.in/yaml/v3"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 )
 
 // Limits on a document, far above any that a person writes.
@@ -91,14 +93,15 @@ type Patch struct {
 	node *yaml.Node
 }
 
-// ReadFile reads a file that is meant for Parse, and no more of it than Parse accepts.
+// ReadFile reads a file that is meant for Parse, and no more of it than Parse
+// accepts. It returns UTF-8, whatever encoding a byte order mark names.
 func ReadFile(name string) ([]byte, error) {
 	f, err := os.Open(name)
 	if err != nil {
 		return nil, err
 	}
 	defer f.Close()
-	return io.ReadAll(io.LimitReader(f, MaxBytes+1))
+	return io.ReadAll(io.LimitReader(transform.NewReader(f, unicode.BOMOverride(transform.Nop)), MaxBytes+1))
 }
 
 // Parse reads one YAML document. The file's name is only for errors.

@@ -38,7 +38,7 @@ func read(published rulestore.Version) Version {
 // A file that Document wrote says which version it is a copy of.
 const copyOf = "# faultshop rules, version %d\n"
 
-var copyLine = regexp.MustCompile(`(?m)^\x{FEFF}?# faultshop rules, version (\d{1,18})\s*$`)
+var copyLine = regexp.MustCompile(`(?m)^# faultshop rules, version (\d{1,18})\s*$`)
 
 // Document returns the rules as a file that ReadDraft reads back.
 func (v Version) Document() []byte {
