@@ -39,7 +39,9 @@ import (
 const (
 	MaxBytes = 1 << 20
 	MaxDepth = 32
-	MaxNodes = 200_000 // after aliases are expanded
+	// The values, and the bytes of text in them, after aliases are expanded.
+	MaxNodes = 200_000
+	MaxText  = 4 << 20
 )
 
 // A Resetter has defaults. Reset is called on a list item, on something that
@@ -116,8 +118,7 @@ func Parse(file string, data []byte) (Patch, error) {
 		case errors.Is(err, io.EOF) && patch.IsZero():
 			return Patch{}, Position{file, 1}.Errorf("the file is empty")
 		case errors.Is(err, io.EOF):
-			budget := MaxNodes
-			return patch, cmp.Or(patch.measure(patch.node, 0, &budget), patch.checkKeys(patch.node))
+			return patch, cmp.Or(patch.measure(patch.node, 0, new(size)), patch.checkKeys(patch.node))
 		case err != nil:
 			return Patch{}, SyntaxError(file, data, err)
 		case blank(document.Content[0]):
@@ -129,18 +130,23 @@ func Parse(file string, data []byte) (Patch, error) {
 	}
 }
 
-// measure walks the document as decoding would, so that a few nested aliases
-// cannot stand for billions of values.
-func (p Patch) measure(n *yaml.Node, depth int, budget *int) error {
-	*budget--
+type size struct{ nodes, text int }
+
+// measure walks the document as decoding would, so that a few aliases cannot
+// stand for billions of values, or for gigabytes of text.
+func (p Patch) measure(n *yaml.Node, depth int, seen *size) error {
+	seen.nodes++
+	seen.text += len(resolve(n).Value)
 	switch {
 	case depth > MaxDepth:
 		return p.at(n).Errorf("nested deeper than the limit of %d", MaxDepth)
-	case *budget < 0:
+	case seen.nodes > MaxNodes:
 		return p.at(n).Errorf("more than the limit of %d values, with aliases expanded", MaxNodes)
+	case seen.text > MaxText:
+		return p.at(n).Errorf("more than the limit of %d MiB of text, with aliases expanded", MaxText>>20)
 	}
 	for _, child := range resolve(n).Content {
-		if err := p.measure(child, depth+1, budget); err != nil {
+		if err := p.measure(child, depth+1, seen); err != nil {
 			return err
 		}
 	}

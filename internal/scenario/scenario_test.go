@@ -93,6 +93,7 @@ func TestMistakesAreNamedWithTheirLine(t *testing.T) {
 		{"load: [{rate: 5/s, users: 2000000}]", "more than the limit of 1000000"},
 		{"about: " + strings.Repeat("[", 40) + strings.Repeat("]", 40), "nested deeper than the limit"},
 		{bomb, "with aliases expanded"},
+		{head + "timeline:\n- &big {write_rules: " + strings.Repeat("x", 500_000) + "}\n" + strings.Repeat("- *big\n", 10), "4 MiB of text, with aliases expanded"},
 		{strings.Repeat("#", overlay.MaxBytes+1), "larger than the limit"},
 	} {
 		if _, err := scenario.Parse("s.yaml", []byte(c.text)); err == nil || !strings.Contains(err.Error(), c.want) {
