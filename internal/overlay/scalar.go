@@ -11,6 +11,7 @@ import (
 	"strings"
 	"time"
 	"unicode"
+	"unicode/utf8"
 
 	"go.yaml.in/yaml/v3"
 )
@@ -73,7 +74,7 @@ func checkRange(v reflect.Value, f Field) error {
 		size = float64(v.Int())
 	case v.CanFloat():
 		size = v.Float()
-	case v.Kind() == reflect.String && f.Max > 0 && v.Len() > int(f.Max):
+	case v.Kind() == reflect.String && f.Max > 0 && utf8.RuneCountInString(v.String()) > int(f.Max):
 		return fmt.Errorf("longer than the limit of %.0f characters", f.Max)
 	default:
 		return nil

@@ -113,6 +113,12 @@ func TestFilesAsPeopleTypeThem(t *testing.T) {
 	}
 }
 
+func TestTextIsMeasuredInCharacters(t *testing.T) {
+	parse(t, head+"about: "+strings.Repeat("限", 2000))
+	_, err := scenario.Parse("s.yaml", []byte(head+"about: "+strings.Repeat("限", 2001)))
+	NewWithT(t).Expect(err).To(MatchError("s.yaml:3: about: longer than the limit of 2000 characters"))
+}
+
 func TestMerging(t *testing.T) {
 	g := NewWithT(t)
 	const base = head + `
