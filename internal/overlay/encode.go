@@ -55,7 +55,10 @@ func (e encoder) spell(v, base reflect.Value, f Field) *yaml.Node {
 	case time.Duration:
 		return scalar(FormatDuration(x))
 	case bool:
-		return scalar(map[bool]string{true: "on", false: "off"}[x])
+		if x {
+			return scalar("on")
+		}
+		return scalar("off")
 	case encoding.TextMarshaler:
 		text, _ := x.MarshalText()
 		return scalar(string(text))

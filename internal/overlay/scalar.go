@@ -105,9 +105,10 @@ func ParseNumber(text string) (float64, error) {
 func ParseDuration(text string) (time.Duration, error) {
 	compact := strings.ToLower(strings.Join(strings.Fields(text), ""))
 	d, err := time.ParseDuration(compact)
-	if err == nil && d > MaxDuration {
+	if d > MaxDuration {
 		return 0, fmt.Errorf("%s is longer than the limit of %s", text, FormatDuration(MaxDuration))
-	} else if err == nil {
+	}
+	if err == nil {
 		return d, nil
 	}
 	number := strings.TrimRightFunc(compact, unicode.IsLetter)

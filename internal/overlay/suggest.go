@@ -44,12 +44,3 @@ func Unknown(kind, typed string, valid []string) error {
 	}
 	return fmt.Errorf("unknown %s %.60q; did you mean %q?%s", kind, typed, Nearest(typed, valid), all)
 }
-
-// Blame returns an error for a Validator, to be reported on the line of key.
-func Blame(key, format string, args ...any) error {
-	return keyError{key, fmt.Sprintf(format, args...)}
-}
-
-type keyError struct{ key, message string }
-
-func (e keyError) Error() string { return e.message }

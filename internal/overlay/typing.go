@@ -60,7 +60,8 @@ func syntaxOf(data []byte) iter.Seq2[int, string] {
 			if indent > blockIndent || strings.TrimSpace(line) == "" {
 				continue
 			}
-			if blockIndent = math.MaxInt; blockStart.MatchString(line) {
+			blockIndent = math.MaxInt
+			if blockStart.MatchString(line) {
 				blockIndent = indent
 			}
 			if !yield(number, line) {
