@@ -176,6 +176,7 @@ func TestFindings(t *testing.T) {
 		{name: "outer timeout shorter", file: "r.yaml", text: "nginx:\n  timeout: 1s", want: "timeouts-out-of-order@r.yaml:2", fix: "timeout: 4s"},
 		{name: "short timeout to fail over", file: "r.yaml", text: "nginx: {timeout: 1s, retry: on}"},
 		{name: "layers that agree", file: "r.yaml", text: "nginx: {limit_req: {key: global, rate: 100/s, burst: 10}}\ngateway: {route: {rate: 100/s}}"},
+		{name: "a publish that a variant moves", file: "s.yaml", text: "duration: 9s\nload: [{rate: 1/s}]\ntimeline:\n- publish: {nginx: {timeout: 1s}}\nvariants:\n  later: {timeline: {0: {at: 2s}}}", want: "timeouts-out-of-order@s.yaml:4"},
 		{name: "global over a route", file: "r.yaml", text: "gateway: {global: {rate: 500/s}, route: {rate: 300/s}}"},
 	} {
 		t.Run(c.name, func(t *testing.T) {

@@ -122,9 +122,9 @@ func readOwn(file model.File, config *model.Config) (bool, error) {
 	case has("spring", "resilience4j", "server", "management"):
 		return false, nil
 	case has("duration", "load", "rules", "timeline"):
-		return true, native.ReadScenario(file, documents[0], config)
+		return true, native.ReadScenario(file, config)
 	case has("nginx", "gateway", "product"):
-		return true, native.ReadRules(file, documents[0], config)
+		return true, native.ReadRules(file, config)
 	}
 	return false, nil
 }

@@ -117,6 +117,35 @@ func (p Patch) Find(key string) (Position, bool) {
 	return Position{}, false
 }
 
+// A Key is one key of a patch.
+type Key struct {
+	Position
+	// Path is dotted, as in gateway.route.rate. Value is empty for a map or a list.
+	Path, Value string
+}
+
+// Keys returns the keys of a patch that Apply accepts, and of the maps inside
+// it, in the order in which they take effect.
+func (p Patch) Keys() []Key {
+	if p.IsZero() {
+		return nil
+	}
+	return p.appendKeys(nil, "", p.node)
+}
+
+func (p Patch) appendKeys(keys []Key, prefix string, n *yaml.Node) []Key {
+	if n.Kind != yaml.MappingNode {
+		return keys
+	}
+	pairs, _ := decoder{Patch: p}.pairs(n)
+	for _, pair := range pairs {
+		path, value := prefix+Word(pair.key.Value), resolve(pair.value)
+		keys = append(keys, Key{p.at(pair.key), path, value.Value})
+		keys = p.appendKeys(keys, path+".", value)
+	}
+	return keys
+}
+
 // String returns the patch as one line of YAML.
 func (p Patch) String() string {
 	if p.IsZero() {

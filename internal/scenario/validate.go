@@ -35,13 +35,17 @@ func (s Scenario) Check() error {
 	return cmp.Or(s.checkLoad(), s.checkTimeline(nodes), s.checkExpect(nodes))
 }
 
-// RuleVersions returns the rules at the start and after each publish, in order.
+// Publishes returns the steps that publish rules, in order of time.
+func (s Scenario) Publishes() []Step {
+	steps := slices.DeleteFunc(slices.Clone(s.Timeline), func(step Step) bool { return step.Publish.IsZero() })
+	slices.SortStableFunc(steps, func(a, b Step) int { return cmp.Compare(a.At, b.At) })
+	return steps
+}
+
+// RuleVersions returns the rules at the start and after each of Publishes.
 func (s Scenario) RuleVersions() ([]rules.Rules, error) {
 	versions := []rules.Rules{s.Rules}
-	for _, step := range slices.SortedStableFunc(slices.Values(s.Timeline), func(a, b Step) int { return cmp.Compare(a.At, b.At) }) {
-		if step.Publish.IsZero() {
-			continue
-		}
+	for _, step := range s.Publishes() {
 		next := versions[len(versions)-1]
 		if err := step.Publish.Apply(&next); err != nil {
 			return nil, err
@@ -52,21 +56,22 @@ func (s Scenario) RuleVersions() ([]rules.Rules, error) {
 }
 
 func (s Scenario) checkLoad() error {
-	requests, users := 0.0, map[string]int{}
-	total := 0
+	requests, users := 0.0, 0
+	shared := map[string]int{} // the users already counted for streams of each name
 	for _, load := range s.Load {
 		if err := s.within(load.Position, "load", load.Span(s.Duration)); err != nil {
 			return err
 		}
-		if requests += load.Requests(s.Duration); requests > MaxRequests {
+		requests += load.Requests(s.Duration)
+		users += max(load.Users-shared[load.Name], 0)
+		if load.Name != "" {
+			shared[load.Name] = max(shared[load.Name], load.Users)
+		}
+		switch {
+		case requests > MaxRequests:
 			return load.Position.Errorf("duration × rate comes to %.0f requests; the limit is %d", requests, MaxRequests)
-		}
-		if load.Name == "" {
-			users[""] = 0 // streams with no name share no users
-		}
-		total += max(load.Users-users[load.Name], 0)
-		if users[load.Name] = max(users[load.Name], load.Users); total > MaxUsers {
-			return load.Position.Errorf("the load has %d users; the limit is %d", total, MaxUsers)
+		case users > MaxUsers:
+			return load.Position.Errorf("the load has %d users; the limit is %d", users, MaxUsers)
 		}
 	}
 	return nil

@@ -2,51 +2,69 @@
 package native
 
 import (
-	"cmp"
+	"maps"
 	"slices"
 	"strings"
 
-	"go.yaml.in/yaml/v3"
-
 	"github.com/faultshop/faultshop/internal/lint/model"
 	"github.com/faultshop/faultshop/internal/overlay"
+	"github.com/faultshop/faultshop/internal/protocol"
 	"github.com/faultshop/faultshop/internal/scenario"
 	"github.com/faultshop/faultshop/rules"
 )
 
-// ReadRules adds a rules document, whose top-level map is root, to a config.
-func ReadRules(file model.File, root *yaml.Node, config *model.Config) error {
+// ReadRules adds a rules document to a config.
+func ReadRules(file model.File, config *model.Config) error {
 	parsed, err := rules.Parse(file.Name, []byte(file.Text))
-	if err == nil {
-		reader{File: file, config: config, layers: []*yaml.Node{root}}.routes(parsed)
+	if err != nil {
+		return err
 	}
-	return err
+	base := placesIn(file, "")
+	reader{File: file, config: config, base: base, latest: base}.routes(parsed)
+	return nil
 }
 
 // ReadScenario adds the rules of each variant, at the start and after each publish.
-func ReadScenario(file model.File, root *yaml.Node, config *model.Config) error {
+func ReadScenario(file model.File, config *model.Config) error {
 	parsed, err := scenario.Parse(file.Name, []byte(file.Text))
 	if err != nil {
 		return err
 	}
+	base := placesIn(file, "rules.")
 	all, _ := parsed.All() // Parse has checked them
-	for _, s := range all {
-		variant := child(child(root, "variants"), s.Variant)
-		r := reader{File: file, config: config, stack: s.Stack, variant: s.Variant, layers: []*yaml.Node{child(variant, "rules"), child(root, "rules")}}
+	for i, s := range all {
+		r := reader{File: file, config: config, variant: s.Variant, stack: s.Stack, base: base, latest: maps.Clone(base)}
+		if s.Variant != scenario.Base {
+			r.latest.add(parsed.Variants[i-1].Value, "rules.")
+		}
 		versions, _ := s.RuleVersions()
 		r.routes(versions[0])
-		steps := slices.DeleteFunc(slices.Clone(s.Timeline), func(step scenario.Step) bool { return step.Publish.IsZero() })
-		slices.SortStableFunc(steps, func(a, b scenario.Step) int { return cmp.Compare(a.At, b.At) })
-		for i, step := range steps {
-			items := cmp.Or(child(variant, "timeline"), child(root, "timeline")).Content
-			if j := slices.IndexFunc(items, func(item *yaml.Node) bool { return item.Line == step.Position.Line }); j >= 0 {
-				r.layers = slices.Insert(r.layers, 0, child(items[j], "publish"))
-			}
+		for j, step := range s.Publishes() {
+			r.latest.add(step.Publish, "")
 			r.variant = s.Variant + " from " + overlay.FormatDuration(step.At)
-			r.routes(versions[i+1])
+			r.routes(versions[j+1])
 		}
 	}
 	return nil
+}
+
+// places says where rules are written, by their dotted paths.
+type places map[string]model.Place
+
+// placesIn returns the places of the rules under a prefix, in a file that is known to parse.
+func placesIn(file model.File, prefix string) places {
+	patch, _ := overlay.Parse(file.Name, []byte(file.Text))
+	p := places{}
+	p.add(patch, prefix)
+	return p
+}
+
+func (p places) add(patch overlay.Patch, prefix string) {
+	for _, key := range patch.Keys() {
+		if path, ok := strings.CutPrefix(key.Path, prefix); ok {
+			p[path] = model.Place(key.Position)
+		}
+	}
 }
 
 type reader struct {
@@ -54,46 +72,28 @@ type reader struct {
 	config  *model.Config
 	variant string
 	stack   scenario.Stack // zero for a rules document
-	// layers are the documents that were merged, the last one first.
-	layers []*yaml.Node
+	// base is what the file's own rules say. latest also has the variant's, and those published so far.
+	base, latest places
 }
 
-func child(n *yaml.Node, key string) *yaml.Node {
-	_, value := entry(n, key)
-	return value
+// where returns the place where a path was last written, or else that of its nearest parent in the base.
+func (r reader) where(path string) model.Place {
+	if at, ok := r.latest[path]; ok {
+		return at
+	}
+	for path != "" {
+		path, _ = split(path)
+		if at, ok := r.base[path]; ok {
+			return at
+		}
+	}
+	return r.At(1)
 }
 
-func entry(n *yaml.Node, key string) (name, value *yaml.Node) {
-	if n == nil || n.Kind != yaml.MappingNode {
-		return nil, nil
-	}
-	for pair := range slices.Chunk(n.Content, 2) {
-		if overlay.Word(pair[0].Value) == overlay.Word(key) {
-			return pair[0], cmp.Or(pair[1].Alias, pair[1])
-		}
-	}
-	if key != "<<" {
-		return entry(child(n, "<<"), key)
-	}
-	return nil, nil
-}
-
-// find returns where a dotted path was last written. If it never was, written
-// is false and the place is that of its nearest parent in the first document.
-func (r reader) find(path string) (at model.Place, written bool) {
-	for _, n := range r.layers {
-		at = r.At(1)
-		for key := range strings.SplitSeq(path, ".") {
-			var name *yaml.Node
-			if name, n = entry(n, key); name != nil {
-				at = r.At(name.Line)
-			}
-		}
-		if n != nil {
-			return at, true
-		}
-	}
-	return at, false
+// split parts a path before its last key.
+func split(path string) (parent, key string) {
+	dot := strings.LastIndex(path, ".")
+	return path[:max(dot, 0)], path[dot+1:]
 }
 
 var roles = map[string]model.Role{
@@ -111,9 +111,8 @@ type binding struct {
 	set    func(*rules.Rules, model.Values)
 }
 
-func (r reader) guard(all rules.Rules, spelled *yaml.Node, b binding) *model.Guard {
-	g := &model.Guard{Kind: b.kind, Source: model.Faultshop, Name: b.path, Variant: r.variant, Values: b.values}
-	g.Place, _ = r.find(b.path)
+func (r reader) guard(all rules.Rules, spelled []overlay.Key, b binding) *model.Guard {
+	g := &model.Guard{Kind: b.kind, Source: model.Faultshop, Name: b.path, Place: r.where(b.path), Variant: r.variant, Values: b.values}
 	switch layer, _, _ := strings.Cut(b.path, "."); layer {
 	case "nginx":
 		g.Instances = 1
@@ -124,7 +123,8 @@ func (r reader) guard(all rules.Rules, spelled *yaml.Node, b binding) *model.Gua
 	}
 	r.show(g, spelled, b.path)
 	if b.beside != "" {
-		r.show(g, spelled, b.path[:strings.LastIndex(b.path, ".")+1]+b.beside)
+		parent, _ := split(b.path)
+		r.show(g, spelled, parent+"."+b.beside)
 	}
 	g.Spell = func(v model.Values) string {
 		fixed := all
@@ -139,20 +139,14 @@ func (r reader) guard(all rules.Rules, spelled *yaml.Node, b binding) *model.Gua
 }
 
 // show adds the value at a path, or each value under it, to a guard's settings.
-func (r reader) show(g *model.Guard, spelled *yaml.Node, path string) {
-	n, key := spelled, ""
-	for key = range strings.SplitSeq(path, ".") {
-		n = child(n, key)
-	}
-	switch {
-	case n == nil:
-	case n.Kind == yaml.MappingNode:
-		for pair := range slices.Chunk(n.Content, 2) {
-			r.show(g, spelled, path+"."+pair[0].Value)
+func (r reader) show(g *model.Guard, spelled []overlay.Key, path string) {
+	for _, k := range spelled {
+		parent, key := split(k.Path)
+		if k.Value == "" || k.Path != path && parent != path {
+			continue
 		}
-	default:
-		s := model.Setting{Key: key, Value: n.Value, From: model.Default, Role: roles[key]}
-		if at, written := r.find(path); written {
+		s := model.Setting{Key: key, Value: k.Value, From: model.Default, Role: roles[key]}
+		if at, written := r.latest[k.Path]; written {
 			s.Place, s.From = at, ""
 		}
 		g.Settings = append(g.Settings, s)
@@ -161,10 +155,10 @@ func (r reader) show(g *model.Guard, spelled *yaml.Node, path string) {
 
 // routes adds one route for each dependency, all behind the same edge, gateway and product service.
 func (r reader) routes(all rules.Rules) {
-	documents, _ := model.File{Text: string(all.YAML())}.Documents()
+	spelled := overlay.Spell(all, rules.Reference()).Keys()
 	guards := func(bindings []binding) (guards []*model.Guard) {
 		for _, b := range bindings {
-			guards = append(guards, r.guard(all, documents[0], b))
+			guards = append(guards, r.guard(all, spelled, b))
 		}
 		return guards
 	}
@@ -172,7 +166,7 @@ func (r reader) routes(all rules.Rules) {
 		r.config.Routes = append(r.config.Routes, model.Route{Name: name, Variant: r.variant, Whole: true, Guards: guards})
 	}
 	front := guards(slices.Concat(nginx(all.Nginx), gateway(all.Gateway), product(all.Product)))
-	for i, name := range []string{"inventory", "price", "recommend"} {
+	for i, name := range protocol.Dependencies {
 		add(name, slices.Concat(front, guards(dependency(all.Product, i, "product."+name))))
 	}
 	if all.Gateway.Route != nil || all.Gateway.Writes != nil {
