@@ -120,26 +120,36 @@ func (r *reader) walk(block *directive, outer scope) error {
 		}
 	}
 	in := maps.Clone(outer)
-	delete(in, "proxy_pass")
 	maps.Copy(in, own)
+	inherited := maps.Clone(in)
+	delete(inherited, "proxy_pass")
+	if block.name == "location" {
+		inherited["return"] = outer["return"] // only a server's return answers for the locations inside it
+	}
 	for _, d := range inner {
-		if err := r.walk(d, in); err != nil {
+		if err := r.walk(d, inherited); err != nil {
 			return err
 		}
 	}
 	if ret := in.last("return"); ret != nil {
-		for _, d := range slices.Concat(own["limit_req"], own["limit_conn"]) {
-			r.config.Flag(model.RuleIgnored, d.Place, "try_files /no-such-file @answer;  # and move the return to: location @answer { ... }",
-				"%s never runs: the return at %s answers in an earlier phase", d.name, ret.Place)
+		if len(inner) == 0 || inherited.last("return") != nil {
+			r.disarmed(slices.Concat(own["limit_req"], own["limit_conn"]), ret)
 		}
 		return nil
 	}
-	passedBy := block.name == "http" && len(inner) > 0 ||
-		block.name == "server" && slices.ContainsFunc(inner, func(d *directive) bool { return prefix(d) == "/" })
+	catchAll := func(location *directive) bool { return prefix(location) == "/" && location.arg(0) != "=" }
+	passedBy := block.name == "http" && len(inner) > 0 || block.name == "server" && slices.ContainsFunc(inner, catchAll)
 	if passedBy {
 		return nil
 	}
 	return r.route(block, in)
+}
+
+func (r *reader) disarmed(limits []*directive, ret *directive) {
+	for _, d := range limits {
+		r.config.Flag(model.RuleIgnored, d.Place, "try_files /no-such-file @answer;  # and move the return to: location @answer { ... }",
+			"%s never runs: the return at %s answers in an earlier phase", d.name, ret.Place)
+	}
 }
 
 func (r *reader) route(block *directive, in scope) (err error) {
