@@ -53,9 +53,6 @@ const (
 	TimeoutsOutOfOrder      = "timeouts-out-of-order"
 )
 
-// MaxGuards is how many guards one route may have, since checks compare them in pairs.
-const MaxGuards = 200
-
 type linter struct {
 	Options
 	*model.Config
@@ -69,8 +66,8 @@ func Check(files []model.File, options Options) (Report, error) {
 		return Report{}, err
 	}
 	for _, route := range config.Routes {
-		if len(route.Guards) > MaxGuards {
-			return Report{}, route.Guards[MaxGuards].Errorf("more than the limit of %d guards on one route", MaxGuards)
+		if err := route.CheckSize(); err != nil {
+			return Report{}, err
 		}
 	}
 	l := linter{options, config, join(config)}
@@ -88,8 +85,9 @@ func Check(files []model.File, options Options) (Report, error) {
 		l.retryRepeatsWrites(chain)
 	}
 	report := Report{Findings: l.findings(), Guards: l.guards(), Chains: l.chains, Options: options}
+	mentioned := l.mentioned(report.Guards)
 	for _, file := range files {
-		if !report.mentions(file.Name) && !slices.ContainsFunc(l.Unknown, func(u model.Unknown) bool { return u.File == file.Name }) {
+		if !mentioned[file.Name] {
 			l.Note(file.At(1), "no limit, breaker, retry or timeout was found in this file")
 		}
 	}
@@ -98,11 +96,22 @@ func Check(files []model.File, options Options) (Report, error) {
 	return report, nil
 }
 
-func (r Report) mentions(file string) bool {
-	return slices.ContainsFunc(r.Findings, func(f model.Finding) bool { return f.File == file }) ||
-		slices.ContainsFunc(r.Guards, func(g *model.Guard) bool {
-			return g.File == file || slices.ContainsFunc(g.Settings, func(s model.Setting) bool { return s.File == file })
-		})
+// mentioned returns the files of which there is something to say.
+func (l *linter) mentioned(guards []*model.Guard) map[string]bool {
+	files := map[string]bool{}
+	for _, f := range l.Findings {
+		files[f.File] = true
+	}
+	for _, u := range l.Unknown {
+		files[u.File] = true
+	}
+	for _, g := range guards {
+		files[g.File] = true
+		for _, s := range g.Settings {
+			files[s.File] = true
+		}
+	}
+	return files
 }
 
 // find adds a finding about a guard, at the setting with a role. The fix is
@@ -122,14 +131,14 @@ func (l *linter) findings() []model.Finding {
 	key := func(f model.Finding) string { return fmt.Sprint(f.ID, f.Place, f.Message) }
 	variants := map[string][]string{}
 	for _, f := range l.Findings {
-		if k := key(f); f.Guard != nil && !slices.Contains(variants[k], f.Guard.Variant) {
+		if k := key(f); f.Guard != nil {
 			variants[k] = append(variants[k], f.Guard.Variant)
 		}
 	}
 	all := model.Distinct(l.Findings, key)
 	for i, f := range all {
-		if names := variants[key(f)]; !slices.Contains(names, "") {
-			all[i].Variants = names
+		if names := variants[key(f)]; len(names) > 0 && !slices.Contains(names, "") {
+			all[i].Variants = model.Distinct(names, func(name string) string { return name })
 		}
 	}
 	slices.SortStableFunc(all, func(a, b model.Finding) int { return compare(a.Place, b.Place) })

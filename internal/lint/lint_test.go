@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 	"unicode/utf16"
 
 	"github.com/faultshop/faultshop/internal/lint"
@@ -264,7 +265,7 @@ func TestBadInputNamesItsLine(t *testing.T) {
 		"a.json:2: not valid JSON":                                  files("a.json", "[\n{resource: 1}]"),
 		"a.json:1: count:":                                          files("a.json", `[{"resource": "x", "count": "1,000"}]`),
 		"a.json:1: this is JSON, but not":                           files("a.json", `{"name": "x", "size": 1}`),
-		"guards on one route":                                       files("a.json", "["+strings.Repeat(slow+",", lint.MaxGuards+1)+"]"),
+		"guards on one route":                                       files("a.json", "["+strings.Repeat(slow+",", model.MaxGuards+1)+"]"),
 		`a.properties:3: waitDurationInOpenState:`:                  files("a.properties", "a=b\\\n  c\n"+breaker+"waitDurationInOpenState=1.5s"),
 		"a.yml:1: failureRateThreshold":                             files("a.yml", breaker+"failureRateThreshold: 0.5"),
 		"a.yml:1: nothing here is for":                              files("a.yml", "kind: ConfigMap"),
@@ -303,6 +304,26 @@ func TestIncludes(t *testing.T) {
 	write(t, folder, "limit.conf", "\ninclude nginx.conf;")
 	if _, err := lint.Check(both[1:], lint.Options{}); err == nil || !strings.Contains(err.Error(), "limit.conf:2: ") {
 		t.Errorf("a cycle gave %v", err)
+	}
+}
+
+// Each of these took minutes, or all the memory there was, before its refusal.
+func TestWhatMultipliesIsRefusedAtOnce(t *testing.T) {
+	folder := t.TempDir()
+	write(t, folder, "0.conf", "")
+	for i := 1; i <= 12; i++ {
+		write(t, folder, fmt.Sprint(i, ".conf"), strings.Repeat(fmt.Sprintf("include %d.conf;", i-1), 10))
+	}
+	for _, c := range []struct{ file, text, want string }{
+		{filepath.Join(folder, "a.conf"), "include 12.conf;", "with includes expanded"},
+		{"a.conf", strings.Repeat("limit_conn c 5;\n", 5000) + strings.Repeat("location /a { }\n", 5000), "a.conf:201: more than the limit of 200 guards"},
+		{"a.conf", "a_by_lua_block { " + strings.Repeat("[[", 100_000), "is never closed"},
+	} {
+		start := time.Now()
+		_, err := lint.Check(files(c.file, c.text), lint.Options{})
+		if took := time.Since(start); err == nil || !strings.Contains(err.Error(), c.want) || took > 10*time.Second {
+			t.Errorf("got %v after %s, want %q", err, took, c.want)
+		}
 	}
 }
 

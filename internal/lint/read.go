@@ -56,10 +56,7 @@ func syntaxOf(file model.File) syntax {
 // ReadFiles reads the named files, each once.
 func ReadFiles(names []string) ([]model.File, error) {
 	var files []model.File
-	for _, name := range names {
-		if slices.ContainsFunc(files, func(f model.File) bool { return filepath.Clean(f.Name) == filepath.Clean(name) }) {
-			continue
-		}
+	for _, name := range model.Distinct(names, filepath.Clean) {
 		file, err := model.ReadFile(name)
 		if err != nil {
 			return nil, err

@@ -56,6 +56,18 @@ func (r Route) Of(kind Kind) []*Guard {
 	return slices.DeleteFunc(slices.Clone(r.Guards), func(g *Guard) bool { return g.Kind != kind || g.Partial })
 }
 
+// MaxGuards is how many guards one route may have, since checks compare them in pairs.
+const MaxGuards = 200
+
+// CheckSize refuses a route with too many guards. A reader whose routes inherit
+// guards asks as it goes, before they multiply.
+func (r Route) CheckSize() error {
+	if len(r.Guards) > MaxGuards {
+		return r.Guards[MaxGuards].Errorf("more than the limit of %d guards on one route", MaxGuards)
+	}
+	return nil
+}
+
 // Severities of a finding.
 const (
 	Error   = "error"   // the rule does not do what it says

@@ -182,7 +182,7 @@ func (r *reader) route(block *directive, in scope) (err error) {
 		}
 	}
 	r.config.Routes = append(r.config.Routes, route)
-	return nil
+	return route.CheckSize()
 }
 
 // prefix returns how the paths of a location begin, or "" for a pattern or a name.

@@ -31,7 +31,8 @@ func (d *directive) arg(i int) string {
 var (
 	token = regexp.MustCompile(`^(?s:\s+|#[^\n]*|[;{}]|"(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'|` +
 		`(?:\\.|\$\{[^}\s]*\}|[^\s;{"'])(?:\\.|\$\{[^}\s]*\}|[^\s;{])*)`)
-	luaToken = regexp.MustCompile(`^(?s:(?:--)?\[=*\[.*?\]=*\]|--[^\n]*|"(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)*'|\w+|.)`)
+	// A Lua string that is never closed is one token too, so that no text is scanned twice.
+	luaToken = regexp.MustCompile(`^(?s:(?:--)?\[=*\[.*?(?:\]=*\]|$)|--[^\n]*|"(?:[^"\\\n]|\\.)*"?|'(?:[^'\\\n]|\\.)*'?|\w+|.)`)
 )
 
 type parser struct {

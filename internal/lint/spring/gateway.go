@@ -48,6 +48,9 @@ func (r *reader) listAt(n *node) []*node {
 }
 
 func (r *reader) route(n *node, path string, defaults []filter, timeout *model.Guard) {
+	if r.err != nil {
+		return
+	}
 	r.checkKeys(n, path, []string{"id", "uri", "predicates", "filters", "metadata", "order", "enabled"}, nil)
 	route := model.Route{Name: cmp.Or(n.kid("id").text(), n.name), Layer: model.Gateway, Variant: r.variant}
 	for _, predicate := range r.listAt(n.kid("predicates")) {
@@ -88,6 +91,7 @@ func (r *reader) route(n *node, path string, defaults []filter, timeout *model.G
 		route.Guards = append(route.Guards, timeout)
 	}
 	r.config.Routes = append(r.config.Routes, route)
+	r.err = cmp.Or(r.err, route.CheckSize())
 }
 
 func (r *reader) responseTimeout(n *node, path string) *model.Guard {
