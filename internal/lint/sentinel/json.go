@@ -2,17 +2,14 @@ package sentinel
 
 import (
 	"bytes"
-	"cmp"
 	"encoding/json"
 	"errors"
-	"math"
+	"slices"
 	"strconv"
-	"strings"
 
 	"github.com/tidwall/pretty"
 
 	"github.com/faultshop/faultshop/internal/lint/model"
-	"github.com/faultshop/faultshop/internal/overlay"
 )
 
 // A value is a piece of JSON that remembers its line.
@@ -27,8 +24,11 @@ type value struct {
 
 // get returns a field of an object, or nil if it is absent or null.
 func (v *value) get(key string) *value {
-	for i := 0; v != nil && i < len(v.items); i++ {
-		if item := v.items[len(v.items)-1-i]; item.key == key && !item.null {
+	if v == nil {
+		return nil
+	}
+	for _, item := range slices.Backward(v.items) {
+		if item.key == key && !item.null {
 			return item
 		}
 	}
@@ -80,7 +80,8 @@ func (s *scanner) value(depth int) (*value, error) {
 	case bool:
 		v.text = strconv.FormatBool(token)
 	case json.Delim:
-		if v.opening = token; depth > model.MaxDepth {
+		v.opening = token
+		if depth > model.MaxDepth {
 			return nil, v.Errorf("nested deeper than the limit of %d", model.MaxDepth)
 		}
 		for s.More() {
@@ -98,55 +99,3 @@ func (s *scanner) value(depth int) (*value, error) {
 	}
 	return v, nil
 }
-
-// A rule is one object of a file, on its way to being a guard. Each field that
-// is read becomes one of the guard's settings.
-type rule struct {
-	*value
-	config *model.Config
-	guard  *model.Guard
-	// mend is set once Sentinel is known to throw the rule away, to a field that would put that right.
-	mend *value
-	err  error
-}
-
-func (r *rule) number(key string, otherwise float64, role model.Role) float64 {
-	field := r.get(key)
-	if field == nil {
-		r.guard.Settings = append(r.guard.Settings, model.Setting{Key: key, Value: decimal(otherwise), From: model.Default})
-		return otherwise
-	}
-	r.guard.Settings = append(r.guard.Settings, model.Setting{Key: key, Value: field.text, Place: field.Place, Role: role})
-	n, err := overlay.ParseNumber(field.text)
-	if err == nil && math.Abs(n) > math.MaxInt32 {
-		n = math.Copysign(math.MaxInt32, n) // people write any huge count for "no limit"
-	}
-	if err != nil {
-		r.err = cmp.Or(r.err, field.Errorf("%s: %v", key, err))
-	}
-	return n
-}
-
-// require drops the rule unless ok, as Sentinel's own validation does.
-func (r *rule) require(ok bool, key, need, example string) {
-	if ok || r.mend != nil {
-		return
-	}
-	r.mend = &value{Place: r.Place, key: key, text: strings.Trim(example, `"`)}
-	at, is := r.Place, "is not set"
-	if field := r.get(key); field != nil {
-		at, is = field.Place, "is "+cmp.Or(field.text, "empty")
-	}
-	r.config.Flag(model.RuleIgnored, at, spell([]model.Pair{{Key: key, Value: example}}),
-		"%s %s and must be %s, so %s drops the rule for %q with only a line in its log", key, is, need, r.guard.Source, r.guard.Name)
-}
-
-func spell(pairs []model.Pair) string {
-	fields := make([]string, len(pairs))
-	for i, p := range pairs {
-		fields[i] = strconv.Quote(p.Key) + ": " + p.Value
-	}
-	return strings.Join(fields, ", ")
-}
-
-func decimal(n float64) string { return strconv.FormatFloat(math.Round(n*1e6)/1e6, 'f', -1, 64) }

@@ -6,82 +6,11 @@
 package sentinel
 
 import (
-	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/faultshop/faultshop/internal/lint/model"
-	"github.com/faultshop/faultshop/internal/overlay"
 )
-
-// A shape is one type of rule.
-type shape struct {
-	name, source string
-	// marks are the fields that give the type away, and fields its others.
-	marks, fields string
-	// read is nil for a type that has nothing to do with overload.
-	read func(*rule)
-}
-
-const common = "id resource limitApp regex app ip port gmtCreate gmtModified"
-
-// shapes is in the order of trial. The last has no marks, and takes what is left.
-var shapes = []shape{
-	{name: "system", marks: "highestSystemLoad highestCpuUsage avgRt maxThread qps triggerCount adaptiveStrategy"},
-	{name: "API group", marks: "apiName predicateItems"},
-	{"circuit breaker", model.SentinelGo, "retryTimeoutMs maxAllowedRtMs probeNum statSlidingWindowBucketCount",
-		"strategy threshold minRequestAmount statIntervalMs", readGoBreaker},
-	{"hot parameter", model.SentinelGo, "paramIndex paramKey specificItems paramsMaxCapacity",
-		"metricType controlBehavior threshold maxQueueingTimeMs burstCount durationInSec", readGoParam},
-	{"isolation", model.SentinelGo, "metricType", "threshold", readGoIsolation},
-	{"flow", model.SentinelGo, "threshold tokenCalculateStrategy statIntervalInMs relationStrategy",
-		"controlBehavior refResource maxQueueingTimeMs warmUpPeriodSec warmUpColdFactor lowMemUsageThreshold " +
-			"highMemUsageThreshold memLowWaterMarkBytes memHighWaterMarkBytes", readGoFlow},
-	{"degrade", model.Sentinel, "timeWindow slowRatioThreshold minRequestAmount statIntervalMs", "grade count", readDegrade},
-	{"gateway", model.Sentinel, "resourceMode intervalSec paramItem burst maxQueueingTimeoutMs interval intervalUnit",
-		"grade count controlBehavior", readGateway},
-	{"parameter", model.Sentinel, "paramIdx paramFlowItemList durationInSec",
-		"grade count burstCount controlBehavior maxQueueingTimeMs clusterMode clusterConfig", readParam},
-	{"flow", model.Sentinel, "",
-		"grade count strategy refResource controlBehavior warmUpPeriodSec maxQueueingTimeMs clusterMode clusterConfig", readFlow},
-}
-
-func shapeMarked(v *value) (shape, bool) {
-	for _, s := range shapes {
-		for mark := range strings.FieldsSeq(s.marks) {
-			if slices.ContainsFunc(v.items, func(field *value) bool { return !field.null && strings.EqualFold(field.key, mark) }) {
-				return s, true
-			}
-		}
-	}
-	return shapes[len(shapes)-1], false
-}
-
-// shapeOf returns a rule's type. One with only the fields that all types have
-// is told by its figures, its neighbours and its file's name, in that order.
-func shapeOf(v *value, neighbours shape) shape {
-	flow, marked := shapeMarked(v)
-	degrade := shapes[slices.IndexFunc(shapes, func(s shape) bool { return s.name == "degrade" })]
-	count, _ := strconv.ParseFloat(v.get("count").String(), 64)
-	switch grade := v.get("grade").String(); {
-	case marked:
-		return flow
-	case v.get("count") == nil && v.get("strategy") != nil && grade == "":
-		return shape{name: "authority"}
-	case v.get("strategy") != nil:
-		return flow
-	case neighbours.name == "gateway", neighbours.name == "parameter":
-		return neighbours
-	case v.get("controlBehavior") != nil, grade == "1" && count > 1:
-		return flow
-	case grade == "2", grade == "1" && count > 0 && count < 1, grade != "" && neighbours.name == degrade.name, degradeFile.MatchString(v.File):
-		return degrade
-	}
-	return flow
-}
-
-var degradeFile = regexp.MustCompile(`(?i)(degrade|breaker)[^/\\]*$`)
 
 // Read adds rule files to a config, with one route for each resource.
 func Read(files []model.File, config *model.Config) error {
@@ -172,41 +101,6 @@ func readList(list *value, config *model.Config) (guards []*model.Guard, err err
 	}
 	return guards, nil
 }
-
-func readRule(v *value, ordinal int, s shape, config *model.Config) *rule {
-	g := &model.Guard{Source: s.source, Name: v.get("resource").String(), Place: v.Place, Ordinal: ordinal, Layer: model.Service}
-	r := &rule{value: v, config: config, guard: g}
-	r.require(strings.TrimSpace(r.guard.Name) != "", "resource", "a name", `"getProduct"`)
-	s.read(r)
-	return r
-}
-
-func checkFields(v *value, s shape, config *model.Config) {
-	valid := strings.Fields(common + " " + s.marks + " " + s.fields)
-	lines := map[string]int{}
-	for _, field := range v.items {
-		if i := slices.IndexFunc(valid, func(key string) bool { return strings.EqualFold(key, field.key) }); i >= 0 && s.source == model.SentinelGo {
-			field.key = valid[i] // Go's decoder ignores letter case
-		}
-		if slices.Contains(valid, field.key) {
-			if first, twice := lines[field.key]; twice {
-				config.Flag(model.DuplicateKey, field.Place, "remove one of them", "%s is also on line %d, and only the last counts", field.key, first)
-			}
-			lines[field.key] = field.Line
-			continue
-		}
-		fix := "remove " + spell([]model.Pair{{Key: field.key, Value: "..."}})
-		if near := overlay.Nearest(field.key, valid); overlay.Close(field.key, near) && v.get(near) == nil {
-			fix = spell([]model.Pair{{Key: near, Value: field.text}})
-		} else if field.null || remark.MatchString(field.key) {
-			continue
-		}
-		config.Flag(model.UnknownKey, field.Place, fix, "a %s %s rule has no field %.60q, so it is ignored", s.source, s.name, field.key)
-	}
-}
-
-// remark matches the fields that people add as comments, knowing that they are ignored.
-var remark = regexp.MustCompile(`(?i)^(_|//|#|comment|desc|remark|note)`)
 
 // pathOf returns the path in a resource such as GET:/api/product/{id}, if it has one.
 func pathOf(resource string) string {

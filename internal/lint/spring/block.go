@@ -2,14 +2,12 @@ package spring
 
 import (
 	"cmp"
-	"fmt"
 	"math"
 	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 	"time"
-	"unicode"
 
 	"github.com/faultshop/faultshop/internal/lint/model"
 	"github.com/faultshop/faultshop/internal/overlay"
@@ -65,40 +63,6 @@ func (b block) value(role model.Role, otherwise string, keys ...string) (string,
 	return text, n.Place
 }
 
-// expand replaces each ${name:default} with that property, or else its default.
-// One that has neither, or that goes round in circles, is left as it is.
-func (r *reader) expand(text string) string {
-	budget := model.MaxDepth
-	return r.follow(text, &budget)
-}
-
-func (r *reader) follow(text string, budget *int) string {
-	before, rest, found := strings.Cut(text, "${")
-	if !found || *budget == 0 {
-		return text
-	}
-	open := 1
-	end := strings.IndexFunc(rest, func(c rune) bool {
-		switch c {
-		case '{':
-			open++
-		case '}':
-			open--
-		}
-		return open == 0
-	})
-	if *budget--; end < 0 {
-		return text
-	}
-	name, value, hasDefault := strings.Cut(rest[:end], ":")
-	if property := r.root.get(name).text(); property != "" {
-		value = property
-	} else if !hasDefault {
-		return text
-	}
-	return before + r.follow(value, budget) + r.follow(rest[end+1:], budget)
-}
-
 func (b block) number(role model.Role, otherwise string, low, high float64, keys ...string) float64 {
 	text, at := b.value(role, otherwise, keys...)
 	n, err := overlay.ParseNumber(text)
@@ -129,7 +93,7 @@ func (b block) flag(key string) bool {
 // list returns a list's items, and shows them if they are written.
 func (b block) list(role model.Role, key, otherwise string) []string {
 	text, _ := b.value(role, otherwise, key)
-	return (&node{value: text}).items()
+	return splitList(text)
 }
 
 var (
@@ -156,51 +120,3 @@ func (b block) duration(role model.Role, otherwise, key string) time.Duration {
 	}
 	return d + time.Duration(n)*24*time.Hour
 }
-
-func formatDuration(d time.Duration) string {
-	if d%time.Second == 0 {
-		return fmt.Sprintf("%ds", d/time.Second)
-	}
-	return fmt.Sprintf("%dms", d.Milliseconds())
-}
-
-// checkKeys reports the children of n that Spring binds to nothing. hint says
-// what to do with a key that belongs somewhere else.
-func (r *reader) checkKeys(n *node, path string, valid []string, hint func(key *node) string) {
-	for _, kid := range n.children() {
-		if slices.ContainsFunc(valid, func(key string) bool { return relaxed(key) == relaxed(kid.name) }) {
-			continue
-		}
-		fix := ""
-		if hint != nil {
-			fix = hint(kid)
-		}
-		if near := overlay.Nearest(relaxed(kid.name), valid); fix == "" && overlay.Close(relaxed(kid.name), near) {
-			fix = spell(n, path, []model.Pair{{Key: near, Value: kid.value}})
-		}
-		r.config.Flag(model.UnknownKey, kid.Place, cmp.Or(fix, "remove "+kid.name), "%s has no key %.60s, so it is ignored", path, kid.name)
-	}
-}
-
-// spell writes pairs under a path, in the syntax and the letter case of the keys that are there.
-func spell(n *node, path string, pairs []model.Pair) string {
-	kebab := slices.ContainsFunc(n.children(), func(kid *node) bool { return strings.Contains(kid.name, "-") })
-	lines, format := []string{path + ":"}, "  %[2]s: %[3]s"
-	if n != nil && n.flat {
-		lines, format = nil, "%s.%s=%s"
-	}
-	for _, p := range pairs {
-		var key strings.Builder
-		for _, c := range p.Key {
-			if kebab && unicode.IsUpper(c) {
-				key.WriteByte('-')
-				c = unicode.ToLower(c)
-			}
-			key.WriteRune(c)
-		}
-		lines = append(lines, strings.TrimRight(fmt.Sprintf(format, path, key.String(), p.Value), " "))
-	}
-	return strings.Join(lines, "\n")
-}
-
-func pair(key string, value any) model.Pair { return model.Pair{Key: key, Value: fmt.Sprint(value)} }

@@ -138,7 +138,8 @@ func (r *reader) breaker(f filter, name string) []*model.Guard {
 		r.config.Note(f.Place, "these files do not configure breaker %s; the defaults are shown, and Java may change them", name)
 		limiter.Partial = true // so that nothing is concluded from a timeout that nobody chose
 	}
-	if g.Fallback = model.FallbackMissing; f.args.kid("fallbackUri").text() != "" || b.flag("resumeWithoutError") {
+	g.Fallback = model.FallbackMissing
+	if f.args.kid("fallbackUri").text() != "" || b.flag("resumeWithoutError") {
 		g.Fallback = model.FallbackPresent
 		partial := g.Partial
 		b.value(model.HasFallback, "", "fallbackUri")

@@ -134,7 +134,7 @@ func (r *reader) definition(n *node) filter {
 		return f
 	}
 	name, values, _ := strings.Cut(n.value, "=")
-	f.name, f.values = strings.TrimSpace(name), (&node{value: r.expand(values)}).items()
+	f.name, f.values = strings.TrimSpace(name), splitList(r.expand(values))
 	for i, key := range shortcutKeys[f.name][:min(len(f.values), len(shortcutKeys[f.name]))] {
 		arg, _ := f.args.reach(key, n.Place, n.flat)
 		arg.value = f.values[i]

@@ -61,7 +61,8 @@ func readRetry(b block) {
 	c.Dialect, c.InsideBreaker = rules.Resilience4j, b.retryIsInside()
 	c.Attempts = b.count(model.Amount, "3", 1, "maxAttempts", "maxRetryAttempts")
 	c.Backoff = b.duration(model.Shown, "500ms", "waitDuration")
-	if c.Exponential = b.flag("enableExponentialBackoff"); b.flag("enableRandomizedWait") {
+	c.Exponential = b.flag("enableExponentialBackoff")
+	if b.flag("enableRandomizedWait") {
 		c.Jitter = rules.Share(b.number(model.Shown, "0.5", 0, 1, "randomizedWaitFactor"))
 	}
 	coversRefusal := func(class string) bool {

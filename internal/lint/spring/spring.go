@@ -57,15 +57,6 @@ func Read(files []model.File, flat func(model.File) bool, config *model.Config) 
 	return nil
 }
 
-var buildToken = regexp.MustCompile(`([:=-][ \t]*)@([\w.-]+)@`)
-
-// BeforeBuild returns a file with each @name@ that Maven fills in, which is not
-// valid YAML, turned into a placeholder.
-func BeforeBuild(file model.File) model.File {
-	file.Text = buildToken.ReplaceAllString(file.Text, "$1$${$2}")
-	return file
-}
-
 var standardName = regexp.MustCompile(`^(?:application|bootstrap)(?:-(.+))?\.\w+$`)
 
 // join adds a file to the application it belongs to. The application*.yml of
@@ -108,7 +99,7 @@ func (a *application) read(config *model.Config) error {
 	}
 	slices.SortStableFunc(a.documents, func(x, y document) int { return rank(x) - rank(y) })
 	base := reader{config: config, root: a.under(nil)}
-	active := (&node{value: base.expand(strings.Join(base.root.get("spring.profiles.active").items(), ","))}).items()
+	active := splitList(base.expand(strings.Join(base.root.get("spring.profiles.active").items(), ",")))
 	if len(active) == 0 {
 		active = []string{"default"}
 	}

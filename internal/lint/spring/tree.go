@@ -7,9 +7,6 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/magiconair/properties"
-	"go.yaml.in/yaml/v3"
-
 	"github.com/faultshop/faultshop/internal/lint/model"
 )
 
@@ -67,9 +64,13 @@ func (n *node) text() string {
 // items returns a list, which can also be written with commas.
 func (n *node) items() (all []string) {
 	for _, item := range append(n.children(), n) {
-		all = append(all, strings.FieldsFunc(item.text(), func(r rune) bool { return r == ',' || r == ' ' })...)
+		all = append(all, splitList(item.text())...)
 	}
 	return all
+}
+
+func splitList(text string) []string {
+	return strings.FieldsFunc(text, func(r rune) bool { return r == ',' || r == ' ' })
 }
 
 func (n *node) put(kid *node) {
@@ -124,114 +125,4 @@ func conflicts(a, b *node) bool {
 		return false
 	}
 	return a.isList || a.value != "" || slices.ContainsFunc(b.children(), func(kid *node) bool { return conflicts(a.kid(kid.name), kid) })
-}
-
-type yamlReader struct {
-	model.File
-	config *model.Config
-	budget int
-}
-
-func readYAML(file model.File, config *model.Config) ([]*node, error) {
-	documents, err := file.Documents()
-	r := yamlReader{file, config, model.MaxValues}
-	var roots []*node
-	for i := 0; err == nil && i < len(documents); i++ {
-		roots = append(roots, &node{Place: file.At(documents[i].Line)})
-		err = r.fill(roots[i], documents[i], 0)
-	}
-	return roots, err
-}
-
-func (r *yamlReader) fill(n *node, y *yaml.Node, depth int) error {
-	switch r.budget--; {
-	case depth > model.MaxDepth:
-		return r.At(y.Line).Errorf("nested deeper than the limit of %d", model.MaxDepth)
-	case r.budget < 0:
-		return r.At(y.Line).Errorf("more than the limit of %d values, with aliases expanded", model.MaxValues)
-	case y.Kind == yaml.AliasNode:
-		return r.fill(n, y.Alias, depth+1)
-	case y.Kind == yaml.MappingNode:
-		return r.fillMap(n, y, depth)
-	case y.Kind == yaml.SequenceNode:
-		*n = node{Place: n.Place, name: n.name, isList: true}
-		for i, item := range y.Content {
-			kid := &node{Place: r.At(item.Line), name: strconv.Itoa(i)}
-			if err := r.fill(kid, item, depth+1); err != nil {
-				return err
-			}
-			n.put(kid)
-		}
-	case y.Tag != "!!null":
-		n.value, n.Place = strings.TrimSpace(y.Value), r.At(y.Line)
-	}
-	return nil
-}
-
-func (r *yamlReader) fillMap(n *node, y *yaml.Node, depth int) error {
-	// What << brings in goes first, so that the map's own keys win; in a list of maps, the earlier wins.
-	for pair := range slices.Chunk(y.Content, 2) {
-		if pair[0].Tag != "!!merge" {
-			continue
-		}
-		sources := pair[1:]
-		if pair[1].Kind == yaml.SequenceNode {
-			sources = pair[1].Content
-		}
-		for _, source := range slices.Backward(sources) {
-			if err := r.fill(n, source, depth+1); err != nil {
-				return err
-			}
-		}
-	}
-	lines := map[string]int{}
-	for pair := range slices.Chunk(y.Content, 2) {
-		key := pair[0]
-		if key.Tag == "!!merge" {
-			continue
-		}
-		if first, twice := lines[key.Value]; twice {
-			r.config.Flag(model.DuplicateKey, r.At(key.Line), "merge the two into one "+key.Value+":", "%s is also on line %d, and Spring Boot refuses to start", key.Value, first)
-		}
-		lines[key.Value] = key.Line
-		kid, err := n.reach(key.Value, r.At(key.Line), false)
-		if err == nil {
-			err = r.fill(kid, pair[1], depth+1)
-		}
-		if err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-// entry matches a comment, or a line with its continuations.
-var entry = regexp.MustCompile(`[ \t]*[#!].*\n?|(?:[^\\\n]|\\(?s:.)?)*\n?`)
-
-// readProperties hands the library one entry at a time, since it keeps no line numbers.
-func readProperties(file model.File, config *model.Config) ([]*node, error) {
-	roots, line := []*node{{Place: file.At(1)}}, 1
-	loader := properties.Loader{Encoding: properties.UTF8, DisableExpansion: true}
-	for _, text := range entry.FindAllString(file.Text, -1) {
-		at := file.At(line)
-		line += strings.Count(text, "\n")
-		if separator := strings.TrimSpace(text); separator == "#---" || separator == "!---" {
-			roots = append(roots, &node{Place: at})
-		}
-		parsed, err := loader.LoadBytes([]byte(text + "\n"))
-		if err != nil {
-			return nil, at.Errorf("not a valid property: %s", strings.TrimPrefix(err.Error(), "properties: Line 1: "))
-		}
-		for key, value := range parsed.Map() {
-			n, err := roots[len(roots)-1].reach(key, at, true)
-			if err != nil {
-				return nil, err
-			}
-			if value = strings.TrimSpace(value); n.value != "" && n.value != value {
-				config.Flag(model.DuplicateKey, at, "remove one of them", "%s is also on line %d, and only the last counts", key, n.Line)
-			}
-			n.value, n.Place = value, at
-		}
-	}
-	return roots, nil
 }
