@@ -115,11 +115,19 @@ func (e Episode) affected() int { return int(e.Share * float64(e.Seen.Requests))
 // read passes over every log once.
 func (s Sources) read(ctx context.Context, visit func(accesslog.Entry)) (accesslog.Reader, error) {
 	reader := accesslog.Reader{Format: s.Format, Times: s.Times}
+	var done []os.FileInfo
 	for _, name := range s.Logs {
-		if info, err := os.Stat(name); err == nil && !info.Mode().IsRegular() {
+		info, err := os.Stat(name)
+		switch {
+		case err != nil:
+			return reader, err
+		case !info.Mode().IsRegular():
 			return reader, fmt.Errorf("%s is not a file; a log is read twice, so it cannot be a pipe or a folder", name)
+		case slices.ContainsFunc(done, func(other os.FileInfo) bool { return os.SameFile(info, other) }):
+			continue // as in access.log access.log*
 		}
-		err := reader.File(ctx, name, func(e accesslog.Entry) {
+		done = append(done, info)
+		err = reader.File(ctx, name, func(e accesslog.Entry) {
 			if strings.HasPrefix(e.Path, s.Path) {
 				visit(e)
 			}

@@ -123,6 +123,11 @@ func TestTheOrderOfLinesAndFilesDoesNotMatter(t *testing.T) {
 	g.Expect(got).To(Equal(want))
 }
 
+func TestALogNamedTwiceCountsOnce(t *testing.T) {
+	log := site{length: minute, usual: moment{rate: 50}}.write(t)
+	NewWithT(t).Expect(study(t, Sources{Logs: []string{log, log}}).Requests).To(Equal(study(t, Sources{Logs: []string{log}}).Requests))
+}
+
 func TestARangeInsideTheTroubleIsStillComparedWithTheRest(t *testing.T) {
 	g := NewWithT(t)
 	s := site{length: 3 * minute, usual: moment{rate: 50}, trouble: moment{rate: 50, slow: 1, added: sec}, from: minute, to: 2 * minute}
