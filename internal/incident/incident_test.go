@@ -167,6 +167,11 @@ func TestMetricsLendTheirLatencies(t *testing.T) {
 	g.Expect(err).To(MatchError(ContainSubstring("check --zone")))
 }
 
+func TestALeadKeepsItsSign(t *testing.T) {
+	before, during := Lead{Before: -12.3, During: -456}.Values()
+	NewWithT(t).Expect([]string{before, during}).To(Equal([]string{"-12", "-460"}))
+}
+
 func tempFile(t *testing.T, text string) string {
 	t.Helper()
 	path := filepath.Join(t.TempDir(), "input")

@@ -2,8 +2,8 @@ package incident
 
 import (
 	"cmp"
-	"math"
 	"slices"
+	"strconv"
 	"time"
 
 	"github.com/faultshop/faultshop/internal/incident/traffic"
@@ -119,7 +119,8 @@ func (in *Incident) inferSlow(usual *traffic.Histogram) {
 		return true
 	})
 	// The calm next to the trouble is the best measure, unless the trouble spills into it.
-	if in.Usual = usual; calm.Latency.Total() >= 3*minSample && slowShare(&calm.Latency) < max(0.005, 2*slowShare(usual)) {
+	in.Usual = usual
+	if calm.Latency.Total() >= 3*minSample && slowShare(&calm.Latency) < max(0.005, 2*slowShare(usual)) {
 		in.Usual = &calm.Latency
 	}
 	for _, s := range slow {
@@ -149,14 +150,8 @@ func scaleFor(requests int) float64 {
 
 // round keeps two significant digits, which is all that a log's noise leaves.
 func round(n float64) float64 {
-	if n <= 0 {
-		return 0
-	}
-	shift := 1 - math.Floor(math.Log10(n))
-	if shift < 0 {
-		return math.Round(n/math.Pow(10, -shift)) * math.Pow(10, -shift)
-	}
-	return math.Round(n*math.Pow(10, shift)) / math.Pow(10, shift)
+	rounded, _ := strconv.ParseFloat(strconv.FormatFloat(n, 'g', 2, 64), 64)
+	return rounded
 }
 
 func roundDuration(d time.Duration) time.Duration {
