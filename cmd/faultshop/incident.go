@@ -51,7 +51,8 @@ scaled down to run in seconds. The scenario keeps no address, path, token or que
 	flags.StringVar(&f.zone, "zone", "", "the zone of times that name none: UTC, +08:00, Europe/Berlin")
 	flags.StringVar(&f.dates, "dates", "", "the order in dates such as 01/02/2027: dmy or mdy")
 	cmd.RunE = func(cmd *cobra.Command, logs []string) error {
-		if f.Logs = logs; len(logs) == 0 || f.out == "" {
+		f.Logs = logs
+		if len(logs) == 0 || f.out == "" {
 			return errors.New("incident takes a log and a file to write, as in: faultshop incident access.log --out last-night.yaml")
 		}
 		if cmd.Flags().Changed("scale") && !(f.Scale >= 1e-6 && f.Scale <= 1e6) {
@@ -93,7 +94,8 @@ func checkOut(path string, force bool, inputs []string) error {
 
 // parse reads the flags that are more than text.
 func (f *incidentFlags) parse() (err error) {
-	switch f.Times.Order = stamp.Order(overlay.Word(f.dates)); f.Times.Order {
+	f.Times.Order = stamp.Order(overlay.Word(f.dates))
+	switch f.Times.Order {
 	case "", stamp.DayFirst, stamp.MonthFirst:
 	default:
 		return overlay.Unknown("--dates", f.dates, []string{string(stamp.DayFirst), string(stamp.MonthFirst)})

@@ -151,7 +151,8 @@ func publishFlags(cmd *cobra.Command) func(context.Context, kv.Store, publisher.
 	reason := cmd.Flags().String("reason", "", "why, for the history")
 	dryRun := cmd.Flags().Bool("dry-run", false, "show the diff, and publish nothing")
 	return func(ctx context.Context, store kv.Store, draft publisher.Draft) error {
-		if draft.Author, draft.Reason = *author, cmp.Or(*reason, draft.Reason); *author == "" {
+		draft.Author, draft.Reason = *author, cmp.Or(*reason, draft.Reason)
+		if draft.Author == "" {
 			me, err := user.Current()
 			if err != nil {
 				return fmt.Errorf("say who is publishing with --author: %w", err)
@@ -167,7 +168,8 @@ func publishFlags(cmd *cobra.Command) func(context.Context, kv.Store, publisher.
 			out.Linef("Nothing to publish: version %d has these rules.", change.From)
 			return nil
 		}
-		if fmt.Fprint(cmd.OutOrStdout(), change.Diff); *dryRun {
+		fmt.Fprint(out, change.Diff)
+		if *dryRun {
 			return nil
 		}
 		number, err := change.Publish(ctx, store)

@@ -39,8 +39,10 @@ func resilience4j(resources []resource, n *notes) string {
 func set(key string, value any) string {
 	switch v := value.(type) {
 	case time.Duration: // Spring reads one unit, and no decimals
-		if value = fmt.Sprintf("%dms", (v+time.Millisecond-1)/time.Millisecond); v%time.Second == 0 {
+		if v%time.Second == 0 {
 			value = fmt.Sprintf("%ds", v/time.Second)
+		} else {
+			value = fmt.Sprintf("%dms", (v+time.Millisecond-1)/time.Millisecond)
 		}
 	case rules.Share: // a percentage
 		value = decimal(100 * float64(v))

@@ -77,11 +77,12 @@ func (f *file) shop() {
 	}
 	f.line("\n# Guess: one dependency, played by inventory, is behind all of the latency and the errors.")
 	f.line("stack:")
-	latency := "latency: 80ms"
+	latency, source := "latency: 80ms", "Guess"
 	if f.Usual.Total() > 0 {
 		latency = fmt.Sprintf("latency: {p50: %s, p99: %s}", duration(f.Usual.Quantile(0.5)), duration(f.Usual.Quantile(0.99)))
+		source = "as when all was well"
 	}
-	f.line("  inventory: {%s} # %s", keys(latency, workers), map[bool]string{true: "as when all was well", false: "Guess"}[f.Usual.Total() > 0])
+	f.line("  inventory: {%s} # %s", keys(latency, workers), source)
 	f.line("  product: {%s}", keys("latency: 0s", workers))
 	if workers != "" {
 		f.line("  gateway: {%s}", workers)
@@ -198,23 +199,26 @@ const observedSteps = 60
 
 func (f *file) observed() {
 	each := (len(f.steps.Tallies)-1)/observedSteps + 1
-	lists := map[string][]string{}
+	var sums []*traffic.Tally
 	// Only whole steps: the log's last second alone would look like a collapse.
 	for steps := range slices.Chunk(f.steps.Tallies[:len(f.steps.Tallies)/each*each], each) {
-		t := traffic.Sum(steps)
-		for key, value := range map[string]string{
-			"rate":   rate(float64(t.Requests) / (float64(len(steps)) * f.steps.Step.Seconds()) * f.Scale),
-			"failed": percent(share(t.Failed, t.Requests)), "rejected": percent(share(t.Rejected, t.Requests)),
-			"p50": duration(t.Latency.Quantile(0.5)), "p99": duration(t.Latency.Quantile(0.99)),
-		} {
-			lists[key] = append(lists[key], value)
+		sums = append(sums, traffic.Sum(steps))
+	}
+	list := func(key string, value func(*traffic.Tally) string) {
+		var values []string
+		for _, t := range sums {
+			values = append(values, value(t))
+		}
+		if slices.ContainsFunc(values, func(v string) bool { return v != "0s" && v != "0%" }) {
+			f.line("  %s: [%s]", key, strings.Join(values, ", "))
 		}
 	}
+	step := time.Duration(each) * f.steps.Step
 	f.line("\n# What the log showed, for the report to draw over the run. It changes nothing in the run.")
-	f.line("observed:\n  step: %s", overlay.FormatDuration(time.Duration(each)*f.steps.Step))
-	for _, key := range []string{"rate", "failed", "rejected", "p50", "p99"} {
-		if slices.ContainsFunc(lists[key], func(value string) bool { return value != "0s" && value != "0%" }) {
-			f.line("  %s: [%s]", key, strings.Join(lists[key], ", "))
-		}
-	}
+	f.line("observed:\n  step: %s", overlay.FormatDuration(step))
+	list("rate", func(t *traffic.Tally) string { return rate(float64(t.Requests) / step.Seconds() * f.Scale) })
+	list("failed", func(t *traffic.Tally) string { return percent(share(t.Failed, t.Requests)) })
+	list("rejected", func(t *traffic.Tally) string { return percent(share(t.Rejected, t.Requests)) })
+	list("p50", func(t *traffic.Tally) string { return duration(t.Latency.Quantile(0.5)) })
+	list("p99", func(t *traffic.Tally) string { return duration(t.Latency.Quantile(0.99)) })
 }

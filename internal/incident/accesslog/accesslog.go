@@ -51,11 +51,10 @@ func (r *Reader) File(ctx context.Context, name string, visit func(Entry)) error
 		return err
 	}
 	defer f.Close()
-	return r.Stream(ctx, name, f, visit)
+	return r.stream(ctx, name, f, visit)
 }
 
-// Stream is File for a log that is already open.
-func (r *Reader) Stream(ctx context.Context, name string, in io.Reader, visit func(Entry)) error {
+func (r *Reader) stream(ctx context.Context, name string, in io.Reader, visit func(Entry)) error {
 	at := overlay.Position{File: name}
 	text, err := decode(in)
 	if err != nil {
@@ -88,7 +87,8 @@ func (r *Reader) Stream(ctx context.Context, name string, in io.Reader, visit fu
 	if r.FirstUnreadable == nil {
 		r.FirstUnreadable = first
 	}
-	switch at.Line++; {
+	at.Line++
+	switch {
 	case errors.Is(lines.Err(), bufio.ErrTooLong):
 		return at.Errorf("the line is longer than the limit of %d KiB", MaxLine>>10)
 	case lines.Err() != nil:

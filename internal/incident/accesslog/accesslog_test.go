@@ -17,7 +17,7 @@ func read(t *testing.T, format, text string) (r Reader, entries []Entry, err err
 			return r, nil, err
 		}
 	}
-	err = r.Stream(t.Context(), "a.log", strings.NewReader(text), func(e Entry) { entries = append(entries, e) })
+	err = r.stream(t.Context(), "a.log", strings.NewReader(text), func(e Entry) { entries = append(entries, e) })
 	return r, entries, err
 }
 

@@ -93,7 +93,8 @@ func (r *Reader) entry(f *fields) (Entry, error) {
 	if e.Latency, e.Timed, err = latency(f); err != nil {
 		return Entry{}, err
 	}
-	if e.Start = e.Logged.Add(-e.Latency); e.Logged.Nanosecond() == 0 && f[msecField] == "" {
+	e.Start = e.Logged.Add(-e.Latency)
+	if e.Logged.Nanosecond() == 0 && f[msecField] == "" {
 		e.Start = e.Start.Add(time.Second / 2) // the line's time is cut down to a whole second
 	}
 	// The time of a WebSocket is how long it was used, not how long anybody waited.

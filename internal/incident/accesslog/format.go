@@ -1,6 +1,7 @@
 package accesslog
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"regexp"
@@ -77,9 +78,8 @@ func (format *Format) split(line string, f *fields) error {
 		if end < 0 {
 			return fmt.Errorf("$%s is not followed by %q, as it is in the format", p.name, p.then)
 		}
-		if f[p.field], rest = rest[:end], rest[end+len(p.then):]; end == 0 {
-			f[p.field] = "-" // escape=json writes a missing value as nothing
-		}
+		f[p.field] = cmp.Or(rest[:end], "-") // escape=json writes a missing value as nothing
+		rest = rest[end+len(p.then):]
 	}
 	return nil
 }

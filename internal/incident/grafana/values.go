@@ -70,7 +70,8 @@ func readColumn(name string, index int, rows []row, mark string) Column {
 	}
 	for i, r := range rows {
 		cell := r.cell(index)
-		if c.Values[i] = math.NaN(); slices.Contains(missing, strings.ToLower(cell)) {
+		if slices.Contains(missing, strings.ToLower(cell)) {
+			c.Values[i] = math.NaN()
 			continue
 		}
 		number, unit, ok := cut(cell)

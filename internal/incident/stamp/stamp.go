@@ -84,7 +84,8 @@ func (r Reader) Parse(text string) (time.Time, error) {
 	if err != nil || clockErr != nil {
 		return time.Time{}, notATime(text)
 	}
-	return place(text, clock.AddDate(date.Year(), 0, 0).AddDate(0, int(date.Month())-1, date.Day()-1), zone)
+	wall := time.Date(date.Year(), date.Month(), date.Day(), clock.Hour(), clock.Minute(), clock.Second(), clock.Nanosecond(), time.UTC)
+	return place(text, wall, zone)
 }
 
 func notATime(text string) error {

@@ -85,7 +85,8 @@ func dependency(p rules.Product, i int, path string) []binding {
 			v.Fallback = model.FallbackMissing
 		}
 		all = append(all, binding{model.Breaker, path + ".breaker", "fallback", v, func(r *rules.Rules, fixed model.Values) {
-			if in(r).Breaker = &fixed.Breaker; fixed.Fallback != v.Fallback {
+			in(r).Breaker = &fixed.Breaker
+			if fixed.Fallback != v.Fallback {
 				in(r).Fallback = rules.FallbackOn
 			}
 		}})

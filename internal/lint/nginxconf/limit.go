@@ -130,7 +130,8 @@ func (r *reader) readRate(g *model.Guard, d *directive, z *zone, values map[stri
 			return z.Errorf("rate=%.40s: nginx takes a whole number and r/s or r/m, as in rate=20r/s", z.rate)
 		default:
 			count, _ := strconv.ParseFloat(m[1], 64)
-			if g.Limit.Rate = rules.Rate(count); m[2] == "m" {
+			g.Limit.Rate = rules.Rate(count)
+			if m[2] == "m" {
 				g.Limit.Rate /= 60
 			}
 		}
