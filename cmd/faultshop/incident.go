@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"time"
+	_ "time/tzdata" // for --zone on a system that has no zones of its own, such as Windows
 
 	"github.com/spf13/cobra"
 
