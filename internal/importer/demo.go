@@ -55,7 +55,7 @@ func choose(s *shop, findings []model.Finding) (demos []*demo, notShown []string
 		switch {
 		case slices.ContainsFunc(demos, func(d *demo) bool { return d.finding.ID == f.ID }):
 			continue
-		case len(f.Variants) > 0 && !slices.Contains(f.Variants, scenario.Base):
+		case !inBase(f):
 			why = "it is only in " + strings.Join(f.Variants, ", ")
 		case mapped:
 			d, why = s.demonstrate(f.ID, p), "it would take too long a run"
@@ -113,7 +113,8 @@ func (s *shop) scenarios(name string, demos []*demo) (base, fixed scenario.Scena
 			fault.At, fault.For = d.start, d.settle+d.watch
 			base.Timeline = append(base.Timeline, fault)
 		}
-		if send(d.load, d.settle+d.watch); i < len(demos)-1 {
+		send(d.load, d.settle+d.watch)
+		if i < len(demos)-1 {
 			send(traffic(s.usual()), max(d.rest, 5*time.Second))
 		}
 	}
@@ -124,8 +125,10 @@ func (s *shop) scenarios(name string, demos []*demo) (base, fixed scenario.Scena
 
 func traffic(rate rules.Rate) (load scenario.Load) {
 	load.Reset("")
+	load.Arrivals = "even"
 	// Whole numbers read better: a second's, or failing that an hour's.
-	if load.Rate, load.Arrivals = rules.Rate(math.Round(float64(rate))), "even"; rate < 5 {
+	load.Rate = rules.Rate(math.Round(float64(rate)))
+	if rate < 5 {
 		load.Rate = rules.Rate(max(1, math.Round(float64(rate)*3600)) / 3600)
 	}
 	return load

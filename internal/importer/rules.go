@@ -49,7 +49,8 @@ func setDependency(d *rules.Dependency, kind model.Kind, v model.Values) {
 			b.SlowCall, b.SlowRatio = max(b.SlowCall, other.SlowCall), max(b.SlowRatio, other.SlowRatio)
 			b.ErrorRatio, b.ErrorCount = max(b.ErrorRatio, other.ErrorRatio), max(b.ErrorCount, other.ErrorCount)
 		}
-		if d.Breaker = &b; v.Fallback == model.FallbackMissing {
+		d.Breaker = &b
+		if v.Fallback == model.FallbackMissing {
 			d.Fallback = rules.FallbackOff
 		}
 	}

@@ -3,7 +3,6 @@ package importer
 import (
 	"cmp"
 	"fmt"
-	"math"
 	"slices"
 	"strings"
 
@@ -13,9 +12,6 @@ import (
 	"github.com/faultshop/faultshop/internal/scenario"
 	"github.com/faultshop/faultshop/rules"
 )
-
-// maxRate is the highest rate that is left unscaled. A run at this rate takes a moment.
-const maxRate = 200
 
 // A shop is the user's guards, each in a slot of the reference shop.
 type shop struct {
@@ -48,10 +44,11 @@ func mapOntoShop(report lint.Report) *shop {
 	s := &shop{Options: report.Options, findings: map[string][]model.Finding{}, scale: 1}
 	chains := slices.Clone(report.Chains)
 	for _, f := range report.Findings {
-		if f.Guard == nil || len(f.Variants) > 0 && !slices.Contains(f.Variants, scenario.Base) {
+		if f.Guard == nil || !inBase(f) {
 			continue
 		}
-		if s.findings[f.Guard.ID()] = append(s.findings[f.Guard.ID()], f); f.Guard.Removed {
+		s.findings[f.Guard.ID()] = append(s.findings[f.Guard.ID()], f)
+		if f.Guard.Removed {
 			chains = append(chains, model.Route{Guards: []*model.Guard{f.Guard}})
 		}
 	}
@@ -76,6 +73,11 @@ func mapOntoShop(report lint.Report) *shop {
 	return s
 }
 
+// inBase reports whether a finding holds with no variant or profile chosen.
+func inBase(f model.Finding) bool {
+	return len(f.Variants) == 0 || slices.Contains(f.Variants, scenario.Base)
+}
+
 // interest ranks a route by the kinds of finding on it, then by its guards.
 func (s *shop) interest(chain model.Route) int {
 	kinds := map[string]bool{}
@@ -85,33 +87,6 @@ func (s *shop) interest(chain model.Route) int {
 		}
 	}
 	return 1000*len(kinds) + len(chain.Guards)
-}
-
-// chooseScale brings the limit that decides down to maxRate. Looser ones may
-// stay somewhat higher, since refusals cost little to simulate.
-func (s *shop) chooseScale() float64 {
-	highest, deciding := 0.0, math.Inf(1)
-	for _, p := range s.placed {
-		rate := s.Admits(p.Guard)
-		if p.LimitsNothing() {
-			rate *= p.Limit.Window.Seconds() // what it admits once its period is a second
-		}
-		if highest = max(highest, rate); p.Kind == model.RateLimit && p.Per == model.Total {
-			deciding = min(deciding, rate)
-		}
-	}
-	return roundUp(max(min(deciding, highest), highest/2.5) / maxRate)
-}
-
-// roundUp returns the first of 1, 2, 5, 10, 20 and so on that is at least n.
-func roundUp(n float64) float64 {
-	for power := 1.0; ; power *= 10 {
-		for _, step := range []float64{1, 2, 5} {
-			if step*power >= n {
-				return step * power
-			}
-		}
-	}
 }
 
 // place gives slots to a route's guards. Limits of different routes never share
@@ -223,29 +198,4 @@ func slotOf(g *model.Guard) string {
 		return "gateway.per_user" // the one key that the shop's requests have
 	}
 	return ""
-}
-
-// values returns a guard's values as the shop has them: fixed or not, on one instance, and to scale.
-func (s *shop) values(p placed, fixed bool) model.Values {
-	v := p.Values
-	for _, f := range s.findings[p.ID()] {
-		if fixed {
-			f.Repair(&v)
-		}
-	}
-	if p.Kind != model.RateLimit || v.LimitsNothing() {
-		return v
-	}
-	factor := float64(s.Copies(p.Guard))
-	if v.Per == model.Total || s.Admits(p.Guard) > maxRate {
-		factor /= s.scale
-	}
-	l := &v.Limit
-	l.Scope, l.Burst = rules.Instance, int(math.Ceil(float64(l.Burst)*factor))
-	if window := l.Window.Seconds(); factor != 1 && window > 0 && l.Dialect != rules.Native {
-		l.Rate = rules.Rate(max(1, math.Round(float64(l.Rate)*factor*window)) / window)
-	} else if factor != 1 || p.Layer == model.Edge {
-		l.Rate = rules.Rate(max(1, math.Round(float64(l.Rate)*factor*60)) / 60)
-	}
-	return v
 }
