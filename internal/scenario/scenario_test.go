@@ -90,6 +90,7 @@ func TestMistakesAreNamedWithTheirLine(t *testing.T) {
 
 		{"duration: 24h\nload: [{rate: 5000/s}]", "s.yaml:2: duration × rate comes to 432000000 requests; the limit is 20000000"},
 		{head + "stack: {price: {instances: 17}}", "more than the limit of 16"},
+		{head + "timeline:\n- {link: product->nowhere, toxic: down}\n" + strings.Repeat("- add: price\n", 900), "s.yaml:5: price would have more than the limit of 16"},
 		{"load: [{rate: 5/s, users: 2000000}]", "more than the limit of 1000000"},
 		{"about: " + strings.Repeat("[", 40) + strings.Repeat("]", 40), "nested deeper than the limit"},
 		{bomb, "with aliases expanded"},

@@ -32,6 +32,12 @@ func (s Scenario) Check() error {
 		return err
 	}
 	nodes := s.Topology()
+	// This comes first, since the links that the other checks search grow as the square of the instances.
+	for _, step := range s.Timeline {
+		if step.Add != "" && len(nodes.Named(step.Add)) > MaxInstances {
+			return step.Position.Errorf("%s would have more than the limit of %d instances", step.Add, MaxInstances)
+		}
+	}
 	return cmp.Or(s.checkLoad(), s.checkTimeline(nodes), s.checkExpect(nodes))
 }
 
@@ -87,9 +93,6 @@ func (s Scenario) checkTimeline(nodes topology.Topology) error {
 		}
 		if step.WriteRules != "" && s.Cluster.RulesInMemory() {
 			return step.Position.Errorf("write_rules writes to etcd, but this cluster keeps its rules in memory")
-		}
-		if len(nodes.Named(step.Add)) > MaxInstances {
-			return step.Position.Errorf("%s would have more than the limit of %d instances", step.Add, MaxInstances)
 		}
 	}
 	return nil
