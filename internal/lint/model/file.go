@@ -17,8 +17,8 @@ import (
 const (
 	MaxBytes = 8 << 20
 	MaxDepth = 64
-	// MaxValues bounds a YAML file with its aliases expanded, and an nginx
-	// config with its includes.
+	// MaxValues bounds a YAML file with its aliases expanded, the parts of the
+	// keys in a .properties file, and an nginx config with its includes.
 	MaxValues = 1_000_000
 )
 
