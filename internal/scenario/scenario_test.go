@@ -88,6 +88,7 @@ func TestMistakesAreNamedWithTheirLine(t *testing.T) {
 		{head + "timeline: [{at: 9s, kill: price}]\nvariants:\n  short: {duration: 5s}", "s.yaml:3: this step starts at 9s, but the run ends at 5s (in variant short)"},
 		{head + "about: \"\\e[2J\"", "control character"},
 
+		{"load: [{rate: 1/s}]\nduration: 25h", "s.yaml:2: duration is longer than the limit of 24h"},
 		{"duration: 24h\nload: [{rate: 5000/s}]", "s.yaml:2: duration × rate comes to 432000000 requests; the limit is 20000000"},
 		{head + "stack: {price: {instances: 17}}", "more than the limit of 16"},
 		{head + "timeline:\n- {link: product->nowhere, toxic: down}\n" + strings.Repeat("- add: price\n", 900), "s.yaml:5: price would have more than the limit of 16"},

@@ -18,13 +18,22 @@ const (
 	MaxUsers    = 4_000_000
 )
 
+// Validate refuses a run that is too long, on the line that says so.
+func (s Scenario) Validate() error {
+	if s.Duration > MaxDuration {
+		return overlay.Blame("duration", "duration is longer than the limit of %s", overlay.FormatDuration(MaxDuration))
+	}
+	return nil
+}
+
 // Check finds the mistakes that only show when the parts are put together.
 func (s Scenario) Check() error {
+	if err := s.Validate(); err != nil {
+		return s.Position.Errorf("%v", err)
+	}
 	switch {
 	case s.Duration == 0:
 		return s.Position.Errorf("a scenario needs a duration, as in duration: 20s")
-	case s.Duration > MaxDuration:
-		return s.Position.Errorf("duration is longer than the limit of %s", overlay.FormatDuration(MaxDuration))
 	case len(s.Load) == 0:
 		return s.Position.Errorf("a scenario needs a load, as in load: [{rate: 50/s}]")
 	}
