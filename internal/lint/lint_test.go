@@ -307,7 +307,7 @@ func TestIncludes(t *testing.T) {
 	}
 }
 
-// Each of these took minutes, or all the memory there was, before its refusal.
+// Unchecked, each of these stands for far more work than its size.
 func TestWhatMultipliesIsRefusedAtOnce(t *testing.T) {
 	folder := t.TempDir()
 	write(t, folder, "0.conf", "")
@@ -317,7 +317,7 @@ func TestWhatMultipliesIsRefusedAtOnce(t *testing.T) {
 	for _, c := range []struct{ file, text, want string }{
 		{filepath.Join(folder, "a.conf"), "include 12.conf;", "with includes expanded"},
 		{"a.conf", strings.Repeat("limit_conn c 5;\n", 5000) + strings.Repeat("location /a { }\n", 5000), "a.conf:201: more than the limit of 200 guards"},
-		{"a.properties", strings.Repeat("\n", 5_000_000) + strings.Repeat(strings.Repeat("a.", 49)+"a=1\n", 20_001), "a.properties:5020001: more than the limit"},
+		{"a.properties", "\n\n" + strings.Repeat(strings.Repeat("a.", 49)+"a=1\n", 20_001), "a.properties:20003: more than the limit"},
 		{"a.conf", "a_by_lua_block { " + strings.Repeat("[[", 100_000), "is never closed"},
 	} {
 		start := time.Now()

@@ -65,6 +65,8 @@ func TestMistakesAreNamedWithTheirLine(t *testing.T) {
 		{head + "rules: {product: {concurrency: 0}}", "concurrency: must be more than 0; write off to remove it"},
 		{head + "rules: {product: {limit: {scope: cluster}}}", "only the gateway's limits can have cluster scope"},
 		{head + "rules: {gateway: {route: {scope: cluster, algorithm: sliding_log}}}", "a limit of cluster scope is"},
+		{head + "rules: {gateway: {route: {scope: cluster, algorithm: fixed_window}}}", "a limit of cluster scope is"},
+		{head + "rules: {gateway: {route: {scope: cluster, dialect: sentinel}}}", "a limit of cluster scope is"},
 		{head + "rules: {gateway: {route: {dialect: resilience4j, rate: 5/s}}}", "less than one call in a window of 500ns"},
 		{head + "rules: {gateway: {routes: [{path: /a, to: 'http://example.test'}]}}", "unknown value"},
 		{head + "stack: {price: {latency: {p50: 1s}}}", "p99 (50ms) is less than p50 (1s)"},
