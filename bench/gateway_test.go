@@ -24,6 +24,7 @@ import (
 	"github.com/faultshop/faultshop/internal/protocol"
 	"github.com/faultshop/faultshop/internal/scenario"
 	"github.com/faultshop/faultshop/internal/serve"
+	"github.com/faultshop/faultshop/internal/testenv"
 	"github.com/faultshop/faultshop/internal/token"
 )
 
@@ -59,7 +60,7 @@ func BenchmarkGateway(b *testing.B) {
 }
 
 func startGateway(b *testing.B, key token.Key, product string) (address string) {
-	store, err := etcd.StartServer(b.Context(), etcd.ServerConfig{Listen: freeAddress(b), Dir: b.TempDir(), Throwaway: true})
+	store, err := etcd.StartServer(b.Context(), etcd.ServerConfig{Listen: testenv.Address(b), Dir: b.TempDir(), Throwaway: true})
 	must(b, err)
 	b.Cleanup(func() { store.Close() })
 	client, err := etcd.NewClient(store.Address())
@@ -72,7 +73,7 @@ func startGateway(b *testing.B, key token.Key, product string) (address string) 
 	s := scenario.Default()
 	config := serve.Config{
 		Spec:   node.SpecFor(s, s.Topology(), s.Topology().Named(protocol.Gateway)[0]),
-		Listen: freeAddress(b), Admin: freeAddress(b), Dir: b.TempDir(),
+		Listen: testenv.Address(b), Admin: testenv.Address(b), Dir: b.TempDir(),
 		Links: map[string]string{protocol.Etcd: store.Address(), "product-1": product},
 	}
 	config.Spec.Key = key
@@ -84,7 +85,7 @@ func startGateway(b *testing.B, key token.Key, product string) (address string) 
 }
 
 func startCaddy(b *testing.B, backend string) (address string) {
-	address = freeAddress(b)
+	address = testenv.Address(b)
 	config := write(b, "caddy.json", fmt.Sprintf(`{"admin": {"disabled": true}, "apps": {"http": {"servers": {"proxy": {
 		"listen": [%q], "automatic_https": {"disable": true},
 		"routes": [{"handle": [{"handler": "reverse_proxy", "upstreams": [{"dial": %q}],
@@ -108,13 +109,6 @@ func listening(b *testing.B, cmd *exec.Cmd, address string) string {
 	}
 	b.Fatalf("%s did not start", cmd.Path)
 	return ""
-}
-
-func freeAddress(b *testing.B) string {
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	must(b, err)
-	defer listener.Close()
-	return listener.Addr().String()
 }
 
 func wrk(b *testing.B, address, bearer string) (perSecond float64) {

@@ -7,13 +7,11 @@ import (
 	"net"
 	"net/http"
 	"net/http/httptest"
-	"os"
 	"reflect"
 	"slices"
 	"strconv"
 	"strings"
 	"sync"
-	"sync/atomic"
 	"testing"
 	"time"
 
@@ -52,7 +50,7 @@ func contract(t *testing.T, test func(*testing.T, edge)) {
 }
 
 func newConfig(t *testing.T) nginx.Config {
-	return nginx.Config{Dir: t.TempDir(), Public: freeAddress(t), Harness: freeAddress(t), Secret: secret}
+	return nginx.Config{Dir: t.TempDir(), Public: testenv.Address(t), Harness: testenv.Address(t), Secret: secret}
 }
 
 func realEdge(t *testing.T, config nginx.Config) (edge, *nginx.Agent) {
@@ -61,23 +59,6 @@ func realEdge(t *testing.T, config nginx.Config) (edge, *nginx.Agent) {
 	t.Cleanup(func() { _ = agent.Close() })
 	return edge{t, config.Public, config.Harness, agent.Apply}, agent
 }
-
-// freeAddress returns a loopback address on which nothing listens. The system
-// could give a port that it chose to another test before nginx binds it, so
-// this one comes from below the range that systems choose from.
-func freeAddress(t *testing.T) string {
-	for range 100 {
-		address := "127.0.0.1:" + strconv.Itoa(10000+(os.Getpid()*211+int(portsUsed.Add(1)))%20000)
-		if listener, err := net.Listen("tcp", address); err == nil {
-			listener.Close()
-			return address
-		}
-	}
-	t.Fatal("no port is free")
-	return ""
-}
-
-var portsUsed atomic.Int32
 
 func serve(t *testing.T, handler http.Handler) string {
 	server := httptest.NewServer(handler)

@@ -28,12 +28,9 @@ func EachQuota(t *testing.T, test func(QuotaWorld)) {
 // StartRedis runs a redis-server until the test ends, and returns its address.
 func StartRedis(t testing.TB) string {
 	testenv.Need(t, testenv.Local)
-	free, err := net.Listen("tcp", "127.0.0.1:0")
-	Must(t, err)
-	address := free.Addr().String()
+	address := testenv.Address(t)
 	host, port, err := net.SplitHostPort(address)
 	Must(t, err)
-	Must(t, free.Close())
 
 	server := exec.CommandContext(t.Context(), "redis-server", "--bind", host, "--port", port, "--save", "", "--dir", t.TempDir())
 	Must(t, server.Start())

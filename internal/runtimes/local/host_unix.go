@@ -6,14 +6,13 @@ import (
 	"context"
 	"errors"
 	"io"
-	"net"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"runtime"
-	"syscall"
 	"time"
 
+	"github.com/faultshop/faultshop/internal/port"
 	"github.com/faultshop/faultshop/internal/runtimes/wired"
 )
 
@@ -35,7 +34,7 @@ const outputDelay = 5 * time.Second
 type host struct {
 	binary, dir string
 	janitor     *wired.Janitor
-	held        []net.Conn
+	ports       []port.Reservation
 }
 
 func newHost(ctx context.Context) (wired.Host, error) {
@@ -58,37 +57,13 @@ func newHost(ctx context.Context) (wired.Host, error) {
 	return &host{binary: binary, dir: dir, janitor: janitor}, nil
 }
 
-// Reserve keeps a port by holding open a connection to it, with no listener. The
-// system then gives the port to nobody who asks for any free one, even while its
-// node is dead or its link is down, and yet lets a server listen there.
 func (h *host) Reserve(bool) (string, error) {
-	listener, err := net.ListenTCP("tcp", &net.TCPAddr{IP: net.IPv4(127, 0, 0, 1)})
+	r, err := port.Reserve()
 	if err != nil {
 		return "", err
 	}
-	defer stopListening(listener)
-	address := listener.Addr().String()
-	near, err := net.Dial("tcp", address)
-	if err != nil {
-		return "", err
-	}
-	h.held = append(h.held, near)
-	far, err := listener.Accept()
-	if err != nil {
-		return "", err
-	}
-	h.held = append(h.held, far)
-	return address, nil
-}
-
-// stopListening does more than close. A process that another run is just then
-// starting has a copy of the listener until its exec, and on a busy machine that
-// can outlast our own node's start. A shutdown reaches every copy.
-func stopListening(listener *net.TCPListener) {
-	if raw, err := listener.SyscallConn(); err == nil {
-		_ = raw.Control(func(fd uintptr) { _ = syscall.Shutdown(int(fd), syscall.SHUT_RDWR) })
-	}
-	listener.Close()
+	h.ports = append(h.ports, r)
+	return r.Address(), nil
 }
 
 func (h *host) Reach(address string) string { return address }
@@ -126,8 +101,8 @@ func (h *host) Start(_ context.Context, c wired.Command) (wired.Process, error) 
 
 func (h *host) Close() error {
 	defer h.janitor.Dismiss()
-	for _, conn := range h.held {
-		conn.Close()
+	for _, r := range h.ports {
+		r.Release()
 	}
 	return os.RemoveAll(h.dir)
 }
