@@ -27,6 +27,9 @@ func (k *worker) proxy(w http.ResponseWriter, r *http.Request, transport http.Ro
 			return
 		}
 	}
+	if k.Retry != nil {
+		r.Header["Connection"] = []string{"close"} // as in the config, and for its reason
+	}
 	if response, failure := k.tryPeers(r.Context(), transport, request); failure != 0 {
 		fail(w, failure)
 	} else {

@@ -4,7 +4,7 @@ about: Inventory comes back failing three calls in four. One lucky probe closes 
 duration: 14s
 
 stack:
-  inventory: {latency: 20ms}
+  inventory: {latency: 12ms} # off the 10 ms beat of the load, so that no request ties with the breaker's timer
 
 rules:
   product:

@@ -1,6 +1,6 @@
 version: 1
 name: silent-gateway
-about: One gateway is cut off from nginx but not from etcd, so it stays listed. Half the pages time out.
+about: One gateway's answers no longer reach nginx in time, but it reaches etcd and stays listed. Half the pages time out.
 duration: 10s
 
 stack:
@@ -13,7 +13,7 @@ load:
   - {rate: 60/s, arrivals: even}
 
 timeline:
-  - {at: 2s, link: nginx->gateway-1, toxic: timeout}
+  - {at: 2s, link: nginx->gateway-1, toxic: latency, latency: 5s}
 
 expect:
   - {during: 4s..10s, status: {504: 45%..55%}}

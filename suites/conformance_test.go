@@ -47,6 +47,7 @@ var _ = suite.Given("each kind of fault", "testdata/faults.yaml", Label("conform
 		then("errors fail their share of calls", seen("0.5s..1.8s", "tags.inventory=error", "30%..70%", "served", "== 100%"))
 		then("slow calls delay their share", seen("2.5s..3.8s", "fresh", "== 100%", "p50", "< 100ms", "p95", "310ms..400ms"))
 		then("a capacity cut holds calls in the queue", seen("4.5s..5.3s", "tags.price=timeout", "== 100%", "in_flight.price", "25..40"))
+		then("timeout swallows an answer, but not the close that follows it", seen("6.8s..7.5s", "status.502", "== 100%", "calls.product", "== 1/page"))
 		then("a gateway that cannot reach product answers 502", seen("8.5s..9.5s", "status.502", "== 100%"))
 		then("latency behind nginx delays the whole page", seen("10.5s..11.3s", "fresh", "== 100%", "p50", "320ms..400ms"))
 		then("all is well once they are lifted", lifted)

@@ -35,11 +35,14 @@ variants:
 
   inside:
     stack: {price: {workers: 4, latency: 20ms}}
-    rules: {product: {price: {timeout: 600ms, breaker: off}}}
+    rules:
+      nginx: {retry: {attempts: 2}} # so that it asks the gateway to close each connection
+      product: {price: {timeout: 600ms, breaker: off}}
     timeline:
       - {at: 0s, for: 2s, service: inventory, errors: 50%}
       - {at: 2s, for: 2s, service: inventory, slow: 25%, latency: 300ms}
       - {at: 4s, for: 2s, service: price, capacity_cut: 100%}
+      - {at: 6300ms, for: 1700ms, link: nginx->gateway, toxic: timeout}
       - {at: 8s, for: 2s, link: gateway->product, toxic: down}
       - {at: 10s, for: 2s, link: nginx->gateway, toxic: latency, latency: 300ms}
 

@@ -90,6 +90,8 @@ type message interface {
 	serve(ctx context.Context, callee *process)
 	// size is in bytes, of the request or of the answer.
 	size(stream string) int
+	// last reports whether the callee closes the connection once it has answered.
+	last() bool
 }
 
 // exchange carries a message there and back, and reports whether it did so on
@@ -119,7 +121,7 @@ func (l *link) exchange(ctx context.Context, caller *process, m message) (reused
 	if err == nil && l.responses.Load() != nil {
 		err = l.carry(c, runtimes.Downstream, m)
 	}
-	l.hangUp(c, stop() && err == nil)
+	l.hangUp(c, stop() && err == nil && !m.last())
 
 	if !caller.awake(context.Background()) {
 		return reused, errClosed

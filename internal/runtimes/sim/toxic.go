@@ -45,7 +45,7 @@ func (l *link) carry(c *conn, direction string, m message) error {
 			chunk = &stream.StreamChunk{Data: make([]byte, m.size(direction)), Timestamp: time.Now()}
 		}
 		passed = append(passed, list[i])
-		switch n := l.pipe(list[i], c, chunk); {
+		switch n := l.pipe(list[i], c, chunk, direction == runtimes.Downstream && m.last()); {
 		case n == 0:
 			return errClosed
 		case n < len(chunk.Data):
@@ -54,10 +54,13 @@ func (l *link) carry(c *conn, direction string, m message) error {
 	}
 }
 
-// pipe runs a toxic on a chunk, and returns how many bytes came out.
-func (l *link) pipe(t *toxic, c *conn, chunk *stream.StreamChunk) (n int) {
+// pipe runs a toxic on a chunk, and returns how many bytes came out. If the chunk
+// is the last, the end of the stream follows it, which not even timeout swallows.
+func (l *link) pipe(t *toxic, c *conn, chunk *stream.StreamChunk, last bool) (n int) {
 	in, out := make(chan *stream.StreamChunk, 1), make(chan *stream.StreamChunk)
-	in <- new(*chunk)
+	if in <- new(*chunk); last {
+		close(in)
+	}
 	stub := toxics.NewToxicStub(in, out)
 	stub.State = c.stateOf(t)
 	pipe := withoutChance(t.Attributes, l.luck.Of(t.Name).N(int(time.Now().UnixNano())))

@@ -67,6 +67,8 @@ func (*body) Close() error { return nil }
 
 func (c *httpCall) phase() time.Duration { return c.at }
 
+func (c *httpCall) last() bool { return protocol.Get(c.request.Header, "Connection") == "close" }
+
 func (c *httpCall) serve(ctx context.Context, callee *process) {
 	r := c.request.WithContext(ctx)
 	if r.RemoteAddr = "127.0.0.1:0"; r.Body == nil {
@@ -125,4 +127,5 @@ type command struct {
 
 func (c command) phase() time.Duration                  { return c.at }
 func (c command) serve(ctx context.Context, _ *process) { c.do(ctx) }
+func (command) last() bool                              { return false }
 func (command) size(string) int                         { return 100 }
