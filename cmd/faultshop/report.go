@@ -11,6 +11,7 @@ import (
 	"github.com/faultshop/faultshop/internal/output"
 	"github.com/faultshop/faultshop/internal/report"
 	"github.com/faultshop/faultshop/internal/saved"
+	"github.com/faultshop/faultshop/internal/tune"
 )
 
 func reportCommand() *cobra.Command {
@@ -41,7 +42,7 @@ Each DIR is a folder that "run --out" saved, or one file from its history folder
 				if err := errors.Join(err, cmd.Context().Err()); err != nil {
 					return err
 				}
-				done := frugally()
+				done := tune.Reading()
 				column := report.Of(check.Judge(h))
 				done()
 				if len(paths) > 1 {

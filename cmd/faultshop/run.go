@@ -3,7 +3,6 @@ package main
 import (
 	"fmt"
 	"path/filepath"
-	"runtime/debug"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -17,6 +16,7 @@ import (
 	"github.com/faultshop/faultshop/internal/scenario"
 	"github.com/faultshop/faultshop/internal/summary"
 	"github.com/faultshop/faultshop/internal/terminal"
+	"github.com/faultshop/faultshop/internal/tune"
 	"github.com/faultshop/faultshop/internal/virtual"
 )
 
@@ -97,23 +97,12 @@ func playInto(folder *saved.Folder, cmd *cobra.Command, s scenario.Scenario, run
 	if err != nil {
 		return err
 	}
-	defer frugally()()
+	defer tune.Reading()()
 	result := check.Judge(h)
 	if show(result); folder == nil {
 		return nil
 	}
 	return folder.Add(result)
-}
-
-// frugally keeps garbage small while a history is read, and gives the history's
-// memory back afterwards. It costs little, as a history holds no pointers to follow.
-func frugally() (done func()) {
-	debug.FreeOSMemory()
-	before := debug.SetGCPercent(3)
-	return func() {
-		debug.SetGCPercent(before)
-		debug.FreeOSMemory()
-	}
 }
 
 // play runs one variant, and judges it.
