@@ -86,6 +86,24 @@ func TestTheSameSeedGivesTheSameRunOnOneCoreOrTwo(t *testing.T) {
 	g.Expect(play(t, everything+"seed: 2").Digest()).NotTo(Equal(first.Digest()))
 }
 
+func TestALinkThatIsSparedFaultsBehavesAsAnyOther(t *testing.T) {
+	const impatient = `
+duration: 5s
+stack: {inventory: {workers: 8, latency: 50ms}, price: {keep_cancelled: on}}
+rules: {gateway: {timeout: 300ms, retry: {attempts: 2}}, product: {inventory: {timeout: 200ms}}}
+load: [{rate: 100/s, arrivals: even}, {rate: 100/s, timeout: 100ms, retry: on}]
+timeline: [{at: 1s, for: 1s, service: price, slow: 50%, latency: 1s}]`
+	connected := sim.Runtime(virtual.In(t))
+	launch := connected.Launch
+	connected.Launch = func(ctx context.Context, plan runtimes.Plan) (runtimes.Stack, error) {
+		for _, link := range plan.Nodes.Links() {
+			plan.Timeline = append(plan.Timeline, scenario.Step{Link: link.String()})
+		}
+		return launch(ctx, plan)
+	}
+	NewWithT(t).Expect(play(t, impatient).Digest()).To(Equal(playOn(t, connected, impatient).Digest()))
+}
+
 func TestTheLoadKeepsToItsScheduleWhileTheShopIsFrozen(t *testing.T) {
 	NewWithT(t).Expect(play(t, `
 duration: 10s

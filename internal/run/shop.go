@@ -60,10 +60,9 @@ func Open(ctx context.Context, s scenario.Scenario, nodes topology.Topology, run
 		Key:      token.Key(rand.Text() + rand.Text()),
 		scenario: s, nodes: nodes, secret: rand.Text(), down: map[topology.Link]int{},
 	}
-	pauses := slices.ContainsFunc(s.Timeline, func(step scenario.Step) bool { return step.Pause != "" })
 	var err error
 	shop.Stack, err = runtime.Launch(ctx, runtimes.Plan{
-		Nodes: nodes, Seed: s.Seed, Pauses: pauses, Events: shop.Recorder.Stream, Logs: options.Logs,
+		Nodes: nodes, Seed: s.Seed, Timeline: s.Timeline, Events: shop.Recorder.Stream, Logs: options.Logs,
 		Died: func() { shop.broken.Store(true) },
 	})
 	if err != nil {

@@ -14,6 +14,7 @@ import (
 	"github.com/faultshop/faultshop/cluster/kv"
 	"github.com/faultshop/faultshop/internal/event"
 	"github.com/faultshop/faultshop/internal/node"
+	"github.com/faultshop/faultshop/internal/scenario"
 	"github.com/faultshop/faultshop/internal/topology"
 )
 
@@ -33,8 +34,9 @@ type Runtime struct {
 type Plan struct {
 	Nodes topology.Topology
 	Seed  int
-	// Pauses says that the timeline pauses a node.
-	Pauses bool
+	// Timeline is all that will be done to a stack in virtual time. In wall time,
+	// a person may do more.
+	Timeline []scenario.Step
 	// Events returns the sink for a new process of a node.
 	Events func(node string) event.Sink
 	// Died, if set, is called when a node ends unasked. Close then says which, and why.

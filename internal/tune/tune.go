@@ -20,7 +20,10 @@ type Tuner struct {
 }
 
 // New returns the process's one Tuner.
-func New() *Tuner { return &Tuner{cores: runtime.GOMAXPROCS(0)} }
+func New() *Tuner {
+	runtime.MemProfileRate = 0 // on by default in a program that links package testing
+	return &Tuner{cores: runtime.GOMAXPROCS(0)}
+}
 
 // Simulating counts a simulation as running, until done is called.
 func (t *Tuner) Simulating() (done func()) {
@@ -46,18 +49,19 @@ func (t *Tuner) count(change int) {
 	}
 }
 
-// pace makes the collector run after about 20 MB of garbage, or a twentieth of
-// what is live if that is more. It does so again after each collection, for as
-// long as a simulation is running.
+// pace sets how much garbage is made before the next collection. It does so
+// again after each one, for as long as a simulation is running.
 //
-// A simulation makes garbage at a steady rate, beside a history that may be tiny
-// or huge. By default the collector would run all the time for the first, and
-// double the memory of the second.
+// By default the collector would run all the time beside a tiny history, and double
+// the memory of a huge one, though a history holds no pointers to follow. Its real
+// work is the requests in flight, and their stacks are a measure of that.
 func (t *Tuner) pace() {
-	const garbage, leastLive = 20 << 20, 4 << 20
-	live := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
-	metrics.Read(live)
-	debug.SetGCPercent(max(5, int(100*garbage/max(live[0].Value.Uint64(), leastLive))))
+	const mb = 1 << 20
+	sizes := []metrics.Sample{{Name: "/gc/heap/live:bytes"}, {Name: "/gc/scan/stack:bytes"}}
+	metrics.Read(sizes)
+	live, stacks := sizes[0].Value.Uint64(), sizes[1].Value.Uint64()
+	garbage := max(20*mb, min(10*stacks, 200*mb+stacks))
+	debug.SetGCPercent(max(5, int(100*garbage/max(live+stacks, 4*mb))))
 	t.pacing = true
 	runtime.AddCleanup(new([32]byte), func(t *Tuner) {
 		t.mu.Lock()

@@ -26,6 +26,9 @@ type link struct {
 	stack *stack
 	to    *host
 	luck  draw.Source
+	// spared is set if no fault will ever touch the link or its ends. It then
+	// needs no connections, which exist only to be broken.
+	spared bool
 
 	down atomic.Bool
 	// requests and responses hold the toxics of each stream, in the order added.
@@ -104,25 +107,11 @@ func (l *link) exchange(ctx context.Context, caller *process, m message) (reused
 	if err := expired(ctx); err != nil {
 		return false, err
 	}
-	if l.down.Load() {
-		return false, errRefused
-	}
-
-	c := l.dial()
-	reused = c.reused
-	// A caller who leaves closes the connection, which is how the callee finds out.
-	stop := context.AfterFunc(ctx, c.close)
-	// A pause can come in the middle of a call, and in wall time it comes unannounced.
-	if l.requests.Load() != nil || l.stack.plan.Pauses || !l.stack.virtual {
-		err = l.detach(ctx, func() error { return l.deliver(ctx, c, m) })
+	if l.spared {
+		err = l.call(ctx, m)
 	} else {
-		err = l.deliver(ctx, c, m) // on the caller's goroutine, which is most of sim's speed
+		reused, err = l.connect(ctx, m)
 	}
-	if err == nil && l.responses.Load() != nil {
-		err = l.carry(c, runtimes.Downstream, m)
-	}
-	l.hangUp(c, stop() && err == nil && !m.last())
-
 	if !caller.awake(context.Background()) {
 		return reused, errClosed
 	}
@@ -133,11 +122,38 @@ func (l *link) exchange(ctx context.Context, caller *process, m message) (reused
 	return reused, err
 }
 
+// connect makes a call on a connection, through the link's toxics.
+func (l *link) connect(ctx context.Context, m message) (reused bool, err error) {
+	if l.down.Load() {
+		return false, errRefused
+	}
+	c := l.dial()
+	reused = c.reused
+	// A caller who leaves closes the connection, which is how the callee finds out.
+	stop := context.AfterFunc(ctx, c.close)
+	// A pause can come in the middle of a call, and in wall time it comes unannounced.
+	if l.requests.Load() != nil || l.stack.pauses || !l.stack.virtual {
+		err = l.detach(ctx, func() error { return l.deliver(ctx, c, m) })
+	} else {
+		err = l.deliver(ctx, c, m) // on the caller's goroutine, which is most of sim's speed
+	}
+	if err == nil && l.responses.Load() != nil {
+		err = l.carry(c, runtimes.Downstream, m)
+	}
+	l.hangUp(c, stop() && err == nil && !m.last())
+	return reused, err
+}
+
 // deliver takes the request to the callee, and has it served.
 func (l *link) deliver(ctx context.Context, c *conn, m message) error {
 	if l.carry(c, runtimes.Upstream, m) != nil {
 		return errClosed
 	}
+	return l.call(served{c.life, ctx}, m)
+}
+
+// call has the callee serve a request, whose caller is there until ctx ends.
+func (l *link) call(ctx context.Context, m message) error {
 	callee := l.to.running.Load()
 	if callee == nil || callee.closed.Load() || !callee.awake(context.Background()) {
 		return errClosed // the proxy accepts, and then has nobody to call
@@ -145,8 +161,8 @@ func (l *link) deliver(ctx context.Context, c *conn, m message) error {
 	l.align(m)
 	callee.serving.Add(1)
 	defer callee.serving.Add(-1)
-	m.serve(served{c.life, ctx}, callee)
-	if !callee.awake(c.life) || c.life.Err() != nil {
+	m.serve(ctx, callee)
+	if !callee.awake(ctx) || ctx.Err() != nil {
 		return errClosed
 	}
 	return nil

@@ -10,10 +10,12 @@
 package sim
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"log/slog"
 	"net/http"
+	"slices"
 	"sync"
 	"time"
 
@@ -25,6 +27,7 @@ import (
 	"github.com/faultshop/faultshop/internal/node"
 	"github.com/faultshop/faultshop/internal/protocol"
 	"github.com/faultshop/faultshop/internal/runtimes"
+	"github.com/faultshop/faultshop/internal/scenario"
 	"github.com/faultshop/faultshop/internal/topology"
 	"github.com/faultshop/faultshop/internal/virtual"
 	"github.com/faultshop/faultshop/nginx"
@@ -43,6 +46,7 @@ func Runtime(in virtual.Time) runtimes.Runtime {
 type stack struct {
 	plan    runtimes.Plan
 	virtual bool
+	pauses  bool // the timeline pauses a node
 	life    context.Context
 	end     context.CancelFunc
 	// tasks counts the goroutines that Close must wait for: virtual time stops
@@ -64,12 +68,17 @@ func launch(plan runtimes.Plan, virtual bool, etcd kv.Store) *stack {
 		plan: plan, virtual: virtual, hosts: map[string]*host{outside: {}}, links: map[topology.Link]*link{},
 		etcd: etcd, redis: quota.NewMemory(),
 	}
+	s.pauses = slices.ContainsFunc(plan.Timeline, func(step scenario.Step) bool { return step.Pause != "" })
 	s.life, s.end = context.WithCancel(context.Background())
 	for _, n := range plan.Nodes {
 		s.hosts[n.Name] = new(host)
 	}
+	touched := touchedLinks(plan)
 	for _, l := range append(plan.Nodes.Links(), topology.Link{From: outside, To: protocol.Nginx}) {
-		s.links[l] = &link{stack: s, to: s.hosts[l.To], luck: draw.Source(plan.Seed).Of(l.String()), conns: map[*conn]bool{}}
+		s.links[l] = &link{
+			stack: s, to: s.hosts[l.To], luck: draw.Source(plan.Seed).Of(l.String()), conns: map[*conn]bool{},
+			spared: virtual && !s.pauses && !touched[l],
+		}
 	}
 	for _, name := range []string{outside, protocol.Etcd, protocol.Redis} {
 		if h := s.hosts[name]; h != nil {
@@ -78,6 +87,26 @@ func launch(plan runtimes.Plan, virtual bool, etcd kv.Store) *stack {
 	}
 	s.edge = s.transport(outside, s.hosts[outside].running.Load())
 	return s
+}
+
+// touchedLinks returns those that the timeline breaks, or at whose ends it ends a process.
+func touchedLinks(plan runtimes.Plan) map[topology.Link]bool {
+	touched, ended := map[topology.Link]bool{}, map[string]bool{}
+	for _, step := range plan.Timeline {
+		if step.Link != "" {
+			links, _ := plan.Nodes.Select(step.Link) // a step that selects none fails when it is due
+			for _, l := range links {
+				touched[l] = true
+			}
+		}
+		for _, n := range plan.Nodes.Named(cmp.Or(step.Kill, step.Stop, step.Restart)) {
+			ended[n.Name] = true
+		}
+	}
+	for _, l := range plan.Nodes.Links() {
+		touched[l] = touched[l] || ended[l.From] || ended[l.To]
+	}
+	return touched
 }
 
 func (s *stack) Edge() http.RoundTripper { return s.edge }

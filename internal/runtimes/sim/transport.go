@@ -70,7 +70,10 @@ func (c *httpCall) phase() time.Duration { return c.at }
 func (c *httpCall) last() bool { return protocol.Get(c.request.Header, "Connection") == "close" }
 
 func (c *httpCall) serve(ctx context.Context, callee *process) {
-	r := c.request.WithContext(ctx)
+	r := c.request // which its sender made for this one call
+	if ctx != r.Context() {
+		r = r.WithContext(ctx)
+	}
 	if r.RemoteAddr = "127.0.0.1:0"; r.Body == nil {
 		r.Body = http.NoBody
 	}
