@@ -5,6 +5,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/faultshop/faultshop/internal/check"
 	"github.com/faultshop/faultshop/internal/runtimes/choose"
 	"github.com/faultshop/faultshop/internal/terminal"
 )
@@ -30,10 +31,10 @@ It changes nothing, and exits with 0 whatever it finds: sim always runs.`,
 		var rows [][]string
 		for _, f := range findings {
 			if f.Ready {
-				rows = append(rows, []string{out.Paint(terminal.Good, "✓"), f.Runtime, "ready"})
+				rows = append(rows, []string{out.Mark(check.Pass), f.Runtime, "ready"})
 			}
 			for problem := range strings.Lines(f.Fix) {
-				rows = append(rows, []string{out.Paint(terminal.Bad, "✗"), f.Runtime, strings.TrimSpace(problem)})
+				rows = append(rows, []string{out.Mark(check.Fail), f.Runtime, strings.TrimSpace(problem)})
 			}
 		}
 		out.Table("", rows)

@@ -74,9 +74,5 @@ func liveScenario(arg *scenarioArg, args []string) (scenario.Scenario, error) {
 		}
 		return live.DefaultScenario()
 	}
-	variants, err := arg.variants(args[0])
-	if err != nil {
-		return scenario.Scenario{}, err
-	}
-	return variants[0], nil
+	return arg.one(args[0])
 }

@@ -78,14 +78,16 @@ func Measure(s scenario.Scenario, options Options, play func(scenario.Scenario) 
 		return Report{}, err
 	}
 	r := Report{Scenario: s.Name, Variant: s.Variant, Percentile: options.Percentile, Gateways: s.Stack.Gateway.Instances, Steps: []Step{}}
-	for under, over := 0.0, 0.0; r.Doubt == ""; {
-		rate := round(b.ceiling * float64(len(r.Steps)+1) / rampSteps)
-		if over > 0 {
-			rate = round((under + over) / 2)
-		}
+	// The knee is between under and over, once some step has been over it.
+	var under, over float64
+	for r.Doubt == "" {
 		if over > 0 && over-under <= precision*over {
 			r.recommend(s, under)
 			break
+		}
+		rate := round(b.ceiling * float64(len(r.Steps)+1) / rampSteps)
+		if over > 0 {
+			rate = round((under + over) / 2)
 		}
 		if rate > MaxRate || len(r.Steps) > 3*rampSteps {
 			r.Doubt = fmt.Sprintf("response time had not doubled at %s, and the ramp goes no higher", rules.Rate(under))

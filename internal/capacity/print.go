@@ -11,12 +11,10 @@ import (
 
 // Print shows the curve, the knee and the rule to a person.
 func (r Report) Print(p terminal.Printer) {
-	p.Linef("%s  %s\n", p.Paint(terminal.Bold, terminal.Plain(r.Scenario)+" / "+r.Variant), p.Paint(terminal.Faint, r.Runtime+", no limits, no faults"))
+	p.Title(r.Scenario, r.Variant, r.Runtime+", no limits, no faults")
+	p.Linef("")
 	percentile := fmt.Sprintf("p%g", r.Percentile)
-	rows := [][]string{{"load", "throughput", "fresh", "p50", percentile, percentile + " against the first step's"}}
-	for i, name := range rows[0] {
-		rows[0][i] = p.Paint(terminal.Faint, name)
-	}
+	rows := [][]string{p.Header("load", "throughput", "fresh", "p50", percentile, percentile+" against the first step's")}
 	for _, step := range r.Steps {
 		rows = append(rows, []string{
 			perSecond(step.Rate), perSecond(step.Throughput), fmt.Sprintf("%.1f%%", step.Fresh), duration(step.P50), duration(step.Latency), r.bar(p, step),

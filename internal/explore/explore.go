@@ -61,7 +61,7 @@ type Finding struct {
 	Schedule []string          `json:"schedule"`
 	Check    check.Result      `json:"check"`
 	Scenario scenario.Scenario `json:"-"`
-	// File is for the caller to set, once it has written the scenario.
+	// File is where [Report.Save] wrote Scenario.
 	File string `json:"file,omitempty"`
 
 	schedule schedule
@@ -88,6 +88,10 @@ func (r Report) Verdict() check.Verdict {
 		return check.Inconclusive
 	}
 	return check.Pass
+}
+
+func (r *Report) broken(p Promise) bool {
+	return slices.ContainsFunc(r.Findings, func(f Finding) bool { return f.Promise == p })
 }
 
 // A Search is one shop, ready to be explored.
@@ -135,15 +139,14 @@ func (s *Search) Run(ctx context.Context, pool *workers.Pool, progress func(runs
 // round makes the runs after those in the report, up to the last, and adds them to it.
 func (s *Search) round(ctx context.Context, pool *workers.Pool, report *Report, last int, progress func(int)) error {
 	// A promise that is already broken is not checked again, which makes for shorter runs.
-	open := slices.DeleteFunc(slices.Clone(s.options.Promises), func(p Promise) bool {
-		return slices.ContainsFunc(report.Findings, func(f Finding) bool { return f.Promise == p })
-	})
+	open := slices.DeleteFunc(slices.Clone(s.options.Promises), report.broken)
 	first, results := report.Runs+1, map[int]workers.Result{}
-	err := pool.Each(ctx, func(yield func(int, scenario.Scenario) bool) {
-		for run := first; run <= last && yield(run, s.scenario(s.draw(run), open...)); run++ {
-		}
-	}, func(run int, result workers.Result) {
-		results[run] = result
+	var runs []scenario.Scenario
+	for run := first; run <= last; run++ {
+		runs = append(runs, s.scenario(s.draw(run), open...))
+	}
+	err := pool.Each(ctx, slices.All(runs), func(i int, result workers.Result) {
+		results[first+i] = result
 		report.Runs++
 		progress(report.Runs)
 	})
@@ -169,7 +172,7 @@ func (s *Search) judge(report *Report, run int, promises []Promise, result worke
 			report.Checked[p]++
 		}
 		failure, broken := p.brokenIn(result)
-		if broken && !slices.ContainsFunc(report.Findings, func(f Finding) bool { return f.Promise == p }) {
+		if broken && !report.broken(p) {
 			f := Finding{Promise: p, Run: run, Seed: drawn.seed, Drawn: len(drawn.troubles)}
 			f.show(drawn, s.scenario(drawn, promises...), failure)
 			report.Findings = append(report.Findings, f)

@@ -33,20 +33,18 @@ func (s *Search) shrink(ctx context.Context, pool *workers.Pool, f *Finding) err
 // of a number of seeds, and reports whether there was one.
 func (s *Search) adopt(ctx context.Context, pool *workers.Pool, f *Finding, candidates []schedule, seeds int) (bool, error) {
 	for _, candidate := range candidates {
-		run := s.scenario(candidate, f.Promise)
+		runs := slices.Repeat([]scenario.Scenario{s.scenario(candidate, f.Promise)}, seeds)
+		for i := range runs {
+			runs[i].Seed += i
+		}
 		results := make([]workers.Result, seeds)
-		err := pool.Each(ctx, func(yield func(int, scenario.Scenario) bool) {
-			for i, run := 0, run; i < seeds && yield(i, run); i++ {
-				run.Seed++
-			}
-		}, func(i int, result workers.Result) { results[i] = result })
-		if err != nil {
+		if err := pool.Each(ctx, slices.All(runs), func(i int, result workers.Result) { results[i] = result }); err != nil {
 			return false, err
 		}
 		kept := func(r workers.Result) bool { _, broken := f.Promise.brokenIn(r); return !broken }
 		if !slices.ContainsFunc(results, kept) {
 			failure, _ := f.Promise.brokenIn(results[0])
-			f.show(candidate, run, failure)
+			f.show(candidate, runs[0], failure)
 			return true, nil
 		}
 	}

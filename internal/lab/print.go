@@ -124,12 +124,8 @@ func (p Printer) goals(results []check.Result) {
 		if r.Line == 0 {
 			continue // an invariant, which is only worth a word when it fails
 		}
-		mark := p.Paint(terminal.Good, "✓")
-		if r.Verdict != check.Pass {
-			mark = p.Paint(terminal.Bad, "✗")
-		}
 		seen := strings.NewReplacer(" of ", "/", "no page was served", p.T("no page was served", "没有返回任何页面")).Replace(r.Observed)
-		rows = append(rows, []string{mark, r.During.String(), p.measure(r), r.Expected, seen})
+		rows = append(rows, []string{p.Mark(r.Verdict), r.During.String(), p.measure(r), r.Expected, seen})
 	}
 	p.Table("  ", rows)
 }

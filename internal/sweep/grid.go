@@ -5,7 +5,6 @@ package sweep
 import (
 	"errors"
 	"fmt"
-	"slices"
 	"strconv"
 	"strings"
 
@@ -20,65 +19,6 @@ const (
 	MaxRuns     = 100_000
 	MaxRequests = 1_000_000_000
 )
-
-// An Axis is one key, and the values to try for it.
-type Axis struct {
-	Key    string   `json:"key"`
-	Values []string `json:"values"`
-
-	patches []overlay.Patch
-}
-
-// ParseAxis reads KEY=A,B,C. A comma inside brackets or quotes is part of a value.
-func ParseAxis(text string) (Axis, error) {
-	key, list, ok := strings.Cut(text, "=")
-	a := Axis{Key: strings.TrimSpace(key)}
-	if !ok || a.Key == "" {
-		return a, fmt.Errorf("%.60q is not a key with values, such as load.0.rate=50/s,100/s", text)
-	}
-	for _, value := range split(list) {
-		if value = strings.TrimSpace(value); value == "" {
-			return a, fmt.Errorf("%s has an empty value", a.Key)
-		}
-		if slices.Contains(a.Values, value) {
-			return a, fmt.Errorf("%s has the value %.60q twice", a.Key, value)
-		}
-		if len(a.Values) == MaxCells {
-			return a, fmt.Errorf("%s has more values than the limit of %d", a.Key, MaxCells)
-		}
-		patch, err := overlay.Set(a.Key, value)
-		if err != nil {
-			return a, err
-		}
-		a.Values, a.patches = append(a.Values, value), append(a.patches, patch)
-	}
-	return a, nil
-}
-
-func split(list string) (values []string) {
-	start, depth, quote := 0, 0, rune(0)
-	for i, c := range list {
-		switch {
-		case c == quote:
-			quote = 0
-		case quote != 0:
-		case c == '"', c == '\'':
-			quote = c
-		case c == '{', c == '[':
-			depth++
-		case c == '}', c == ']':
-			depth--
-		case c == ',' && depth == 0:
-			values, start = append(values, list[start:i]), i+1
-		}
-	}
-	return append(values, list[start:])
-}
-
-// covers reports whether the axis's key is path, or leads to it.
-func (a Axis) covers(path string) bool {
-	return strings.HasPrefix(overlay.Word(path)+".", overlay.Word(a.Key)+".")
-}
 
 // A Shard is one of several jobs that share a grid. It takes every Of-th cell,
 // so that costly and cheap cells are shared out evenly.
@@ -133,11 +73,11 @@ func (g *Grid) checkShape() error {
 		return fmt.Errorf("a sweep takes at most %d keys", MaxAxes)
 	}
 	for i, a := range g.axes {
-		if (Axis{Key: "variants"}).covers(a.Key) {
+		if within(a.Key, "variants") {
 			return errors.New("a sweep runs one variant: choose it with --variant, and leave variants out of the key")
 		}
 		for _, earlier := range g.axes[:i] {
-			if a.covers(earlier.Key) || earlier.covers(a.Key) {
+			if within(earlier.Key, a.Key) || within(a.Key, earlier.Key) {
 				return fmt.Errorf("%s and %s set the same thing; give each key once", earlier.Key, a.Key)
 			}
 		}
@@ -156,7 +96,10 @@ func (g *Grid) checkShape() error {
 
 // indexes yields the cells of this shard.
 func (g *Grid) indexes(yield func(int) bool) {
-	for index := g.shard.Number - 1; index < g.size && yield(index); index += g.shard.Of {
+	for index := g.shard.Number - 1; index < g.size; index += g.shard.Of {
+		if !yield(index) {
+			return
+		}
 	}
 }
 
@@ -199,7 +142,7 @@ func (g *Grid) settings(index int) []string {
 func (g *Grid) patch(index int, under string) overlay.Patch {
 	var patches []overlay.Patch
 	for i, a := range g.axes {
-		if value, _ := g.place(index, i); under == "" || (Axis{Key: under}).covers(a.Key) {
+		if value, _ := g.place(index, i); under == "" || within(a.Key, under) {
 			patches = append(patches, a.patches[value])
 		}
 	}

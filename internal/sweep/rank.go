@@ -65,7 +65,7 @@ func (g *Grid) best(c *Cell) *Best {
 	best := &Best{Index: c.Index, Set: c.Set}
 	var paths []string
 	for _, a := range g.axes {
-		if (Axis{Key: "rules"}).covers(a.Key) {
+		if within(a.Key, "rules") {
 			paths = append(paths, strings.TrimPrefix(strings.TrimPrefix(overlay.Word(a.Key), "rules"), "."))
 		}
 	}

@@ -1,10 +1,7 @@
 package sweep
 
 import (
-	"cmp"
-	"encoding/csv"
 	"fmt"
-	"io"
 	"slices"
 	"strconv"
 	"strings"
@@ -67,11 +64,9 @@ func (r Report) Conclusion() (lines []string) {
 
 // Print shows the report to a person.
 func (r Report) Print(p terminal.Printer) {
-	p.Linef("%s  %s\n", p.Paint(terminal.Bold, terminal.Plain(r.Scenario)+" / "+r.Variant), p.Paint(terminal.Faint, r.conditions()))
-	rows := [][]string{slices.Concat(r.keys(), []string{"verdict"}, columns)}
-	for i, name := range rows[0] {
-		rows[0][i] = p.Paint(terminal.Faint, terminal.Plain(name))
-	}
+	p.Title(r.Scenario, r.Variant, r.conditions())
+	p.Linef("")
+	rows := [][]string{p.Header(slices.Concat(r.keys(), []string{"verdict"}, columns)...)}
 	for _, c := range r.Cells {
 		values := r.grid.values(c.Index)
 		for i := range values {
@@ -85,10 +80,10 @@ func (r Report) Print(p terminal.Printer) {
 		where := terminal.Plain(r.grid.describe(c.Index))
 		for _, crash := range c.Crashes {
 			why, _, _ := strings.Cut(crash.Why, "\n")
-			p.Linef("%s %s, seed %d: %s", p.Paint(terminal.Warning, "?"), where, crash.Seed, terminal.Plain(why))
+			p.Linef("%s %s, seed %d: %s", p.Mark(check.Inconclusive), where, crash.Seed, terminal.Plain(why))
 		}
 		if c.Verdict == check.Inconclusive && len(c.Crashes) == 0 {
-			p.Linef("%s %s, %s", p.Paint(terminal.Warning, "?"), where, terminal.Plain(c.Why))
+			p.Linef("%s %s, %s", p.Mark(check.Inconclusive), where, terminal.Plain(c.Why))
 		}
 	}
 	for _, line := range r.Conclusion() {
@@ -105,38 +100,4 @@ func (r Report) conditions() string {
 		return fmt.Sprintf("sim, seeds %d to %d", first, first+r.Seeds-1)
 	}
 	return fmt.Sprintf("sim, seed %d", r.grid.base.Seed)
-}
-
-// WriteCSV writes a row for each cell.
-func (r Report) WriteCSV(w io.Writer) error {
-	rows := [][]string{slices.Concat(r.keys(), strings.Fields(
-		"verdict fresh degraded rejected failed served_percent fresh_percent p99_s recovery_s rank on_edge why"))}
-	for _, c := range r.Cells {
-		o, row := c.Outcomes, r.grid.values(c.Index)
-		var recovery, rank any = "", ""
-		if c.Recovery != nil {
-			recovery = *c.Recovery
-		}
-		if c.Rank > 0 {
-			rank = c.Rank
-		}
-		for _, value := range []any{c.Verdict, o.Fresh, o.Degraded, o.Rejected, o.Failed, c.Served, c.Fresh, c.P99, recovery, rank, c.OnEdge, c.Why} {
-			row = append(row, fmt.Sprint(value))
-		}
-		rows = append(rows, row)
-	}
-	for _, row := range rows {
-		for i, cell := range row {
-			row[i] = inert(cell)
-		}
-	}
-	return csv.NewWriter(w).WriteAll(rows)
-}
-
-// inert keeps a spreadsheet from taking a cell for a formula.
-func inert(cell string) string {
-	if strings.ContainsAny(cmp.Or(cell, " ")[:1], "=+-@\t\r") {
-		return "'" + cell
-	}
-	return cell
 }

@@ -11,8 +11,8 @@ import (
 // textWidth keeps sentences about as wide as the timeline above them.
 const textWidth = 96
 
-// Explanation shows the story, and the notes on what had a part in it.
-func (p Printer) Explanation(e explain.Explanation) {
+// explanation shows the story, and the notes on what had a part in it.
+func (p Printer) explanation(e explain.Explanation) {
 	var rows [][]string
 	add := func(label, text string) {
 		for line := range strings.SplitSeq(wordwrap.WrapString(Plain(text), textWidth), "\n") {

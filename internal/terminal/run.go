@@ -14,27 +14,30 @@ import (
 // Run shows one run: what happened over time and why, each check, and the verdict.
 func (p Printer) Run(run check.Run) {
 	s := run.Scenario
-	p.Linef("%s  %s", p.Paint(Bold, Plain(s.Name)+" / "+s.Variant), p.Paint(Faint, fmt.Sprintf("%s, seed %d", run.Runtime, s.Seed)))
+	p.Title(s.Name, s.Variant, fmt.Sprintf("%s, seed %d", run.Runtime, s.Seed))
 	if s.About != "" {
 		p.Linef("%s", Plain(s.About))
 	}
 	p.Linef("")
 	p.Timeline(run.History)
 	p.Linef("")
-	p.Explanation(explain.Run(run.History))
+	p.explanation(explain.Run(run.History))
 	p.Linef("")
-	p.Checks(run.Results)
+	p.checks(run.Results)
 	if len(s.Expect) == 0 {
 		p.Linef("  The scenario expects nothing, so only the standing invariants were checked.")
 	}
 	for _, doubt := range run.Doubts {
-		p.Linef("  %s %s", p.Paint(Warning, "?"), Plain(doubt))
+		p.Linef("  %s %s", p.Mark(check.Inconclusive), Plain(doubt))
 	}
 
-	stats := run.Stats(run.Whole(), "")
+	var counts [len(history.Outcomes)]int
+	for _, r := range run.Requests {
+		counts[r.Outcome]++
+	}
 	var outcomes []string
 	for _, outcome := range history.Outcomes {
-		if n := stats.Outcomes[outcome]; n > 0 {
+		if n := counts[outcome]; n > 0 {
 			outcomes = append(outcomes, fmt.Sprintf("%d %s", n, outcome))
 		}
 	}
@@ -52,12 +55,14 @@ func (p Printer) Verdict(v check.Verdict) string {
 	return p.Paint(verdicts[v].style, strings.ToUpper(string(v)))
 }
 
-// Checks shows each result as expected against observed.
-func (p Printer) Checks(results []check.Result) {
-	rows := [][]string{{"", p.Paint(Faint, "during"), p.Paint(Faint, "check"), p.Paint(Faint, "expected"), p.Paint(Faint, "observed")}}
+// Mark returns a verdict as one character.
+func (p Printer) Mark(v check.Verdict) string { return p.Paint(verdicts[v].style, verdicts[v].mark) }
+
+// checks shows each result as expected against observed.
+func (p Printer) checks(results []check.Result) {
+	rows := [][]string{p.Header("", "during", "check", "expected", "observed")}
 	for _, r := range results {
-		v := verdicts[r.Verdict]
-		rows = append(rows, []string{p.Paint(v.style, v.mark), r.During.String(), Plain(r.Subject()), r.Expected, r.Observed})
+		rows = append(rows, []string{p.Mark(r.Verdict), r.During.String(), Plain(r.Subject()), r.Expected, r.Observed})
 	}
 	p.Table("  ", rows)
 }

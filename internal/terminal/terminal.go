@@ -60,6 +60,20 @@ func (p Printer) Linef(format string, args ...any) {
 	fmt.Fprintln(p, strings.TrimRight(fmt.Sprintf(format, args...), " "))
 }
 
+// Title writes which variant of which scenario was run, and under what conditions.
+func (p Printer) Title(scenario, variant, conditions string) {
+	p.Linef("%s  %s", p.Paint(Bold, Plain(scenario)+" / "+variant), p.Paint(Faint, conditions))
+}
+
+// Header returns the first row of a table.
+func (p Printer) Header(names ...string) []string {
+	row := make([]string, len(names))
+	for i, name := range names {
+		row[i] = p.Paint(Faint, Plain(name))
+	}
+	return row
+}
+
 // Plain makes a user's text one line with no control characters.
 func Plain(text string) string {
 	return strings.Join(strings.FieldsFunc(text, func(r rune) bool { return unicode.IsSpace(r) || unicode.IsControl(r) }), " ")
