@@ -3,7 +3,6 @@ package saved
 import (
 	"bufio"
 	"cmp"
-	"encoding/binary"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -49,8 +48,8 @@ type header struct {
 	LocalShare int `json:"local_share"`
 }
 
-// Encode writes a history.
-func Encode(w io.Writer, h *history.History) error {
+// encode writes a history.
+func encode(w io.Writer, h *history.History) error {
 	if _, err := fmt.Fprintf(w, signature, Version); err != nil {
 		return err
 	}
@@ -64,15 +63,12 @@ func Encode(w io.Writer, h *history.History) error {
 		Events: h.Events, Actions: h.Actions, Doubts: h.Doubts, Stalls: h.Stalls, OwnProduct: h.OwnProduct,
 		Requests: len(h.Requests), Visits: len(h.Visits), LocalShare: len(h.LocalShare),
 	})
-	write := func(n int64) (int64, error) {
-		_, err := out.Write(binary.AppendVarint(out.AvailableBuffer(), n))
-		return n, err
-	}
-	return cmp.Or(err, rows(h, write), out.Flush(), compressor.Close())
+	writeRows(out, h)
+	return cmp.Or(err, out.Flush(), compressor.Close())
 }
 
-// Decode reads a history, and refuses one that is damaged or from a newer release.
-func Decode(r io.Reader) (*history.History, error) {
+// decode reads a history, and refuses one that is damaged or from a newer release.
+func decode(r io.Reader) (*history.History, error) {
 	file := bufio.NewReader(r)
 	line, _ := file.ReadSlice('\n')
 	var version int
@@ -82,14 +78,14 @@ func Decode(r io.Reader) (*history.History, error) {
 	if version > Version {
 		return nil, fmt.Errorf("this history has version %d, and this release reads up to version %d; use a newer faultshop", version, Version)
 	}
-	h, err := decode(file)
+	h, err := decodeFrame(file)
 	if err != nil {
 		return nil, fmt.Errorf("this history is damaged: %w", err)
 	}
 	return h, nil
 }
 
-func decode(r io.Reader) (*history.History, error) {
+func decodeFrame(r io.Reader) (*history.History, error) {
 	decompressor, err := zstd.NewReader(r, zstd.WithDecoderConcurrency(1))
 	if err != nil {
 		return nil, err
@@ -106,7 +102,7 @@ func decode(r io.Reader) (*history.History, error) {
 	}
 	in := bufio.NewReader(io.MultiReader(first.Buffered(), decompressor))
 	_, err = in.Discard(1) // the header's newline
-	if err := cmp.Or(err, rows(h, func(int64) (int64, error) { return binary.ReadVarint(in) })); err != nil {
+	if err := cmp.Or(err, readRows(in, h)); err != nil {
 		return nil, err
 	}
 	// Reading on to the end is what makes zstd compare its checksum.

@@ -1,8 +1,11 @@
 package saved
 
 import (
+	"bufio"
 	"cmp"
+	"encoding/binary"
 	"errors"
+	"io"
 	"math"
 	"slices"
 	"time"
@@ -11,82 +14,82 @@ import (
 	"github.com/faultshop/faultshop/internal/protocol"
 )
 
-// A codec stands between a history's numbers and a file.
-type codec struct {
-	exchange func(int64) (int64, error)
-	err      error
-}
-
-func (c *codec) pass(n int64) int64 {
-	if c.err == nil {
-		n, c.err = c.exchange(n)
-	}
-	return n
-}
-
-// rows gives exchange each number of the long lists in turn, and keeps what it
-// returns: the same number when writing, and the file's when reading. So the
-// order, which is the format, is written only here.
-func rows(h *history.History, exchange func(int64) (int64, error)) error {
-	c := &codec{exchange: exchange}
+// writeRows writes the three long lists. A row begins with its time, as the
+// distance from the row before, which is a smaller number. Errors come with Flush.
+func writeRows(out *bufio.Writer, h *history.History) {
 	var last time.Duration
-	for i := 0; i < len(h.Requests) && c.err == nil; i++ {
-		r := &h.Requests[i]
-		c.instant(&r.Planned, &last)
-		number(c, &r.Latency)
-		number(c, &r.LagMicros)
-		number(c, &r.User)
-		number(c, &r.Address)
-		number(c, &r.Load)
-		c.flag(&r.VIP)
-		number(c, &r.Attempts)
-		number(c, &r.Status)
-		number(c, &r.Outcome)
-		number(c, &r.RejectedBy)
-		for part := range r.Tags {
-			number(c, &r.Tags[part])
+	write := func(at time.Duration, numbers ...int64) {
+		row := binary.AppendVarint(out.AvailableBuffer(), int64(at-last))
+		for _, n := range numbers {
+			row = binary.AppendVarint(row, n)
 		}
-		c.flag(&r.Null)
-		c.flag(&r.Untagged)
+		_, _ = out.Write(row)
+		last = at
+	}
+	for _, r := range h.Requests {
+		write(r.Planned, int64(r.Latency), int64(r.LagMicros), int64(r.User), int64(r.Address), int64(r.Load), bit(r.VIP), int64(r.Attempts),
+			int64(r.Status), int64(r.Outcome), int64(r.RejectedBy), int64(r.Tags[0]), int64(r.Tags[1]), int64(r.Tags[2]), bit(r.Null), bit(r.Untagged))
 	}
 	last = 0
-	for i := 0; i < len(h.Visits) && c.err == nil; i++ {
-		v := &h.Visits[i]
-		c.instant(&v.At, &last)
-		number(c, &v.Took)
-		number(c, &v.Request)
-		number(c, &v.Status)
-		number(c, &v.Node)
+	for _, v := range h.Visits {
+		write(v.At, int64(v.Took), int64(v.Request), int64(v.Status), int64(v.Node))
 	}
 	last = 0
-	for i := 0; i < len(h.LocalShare) && c.err == nil; i++ {
-		c.instant(&h.LocalShare[i], &last)
-	}
-	return c.err
-}
-
-// number stores only what differs, so that writing a history does not write to it.
-func number[T ~int64 | ~int32 | ~uint32 | ~uint16 | ~uint8](c *codec, field *T) {
-	if n := T(c.pass(int64(*field))); n != *field {
-		*field = n
+	for _, at := range h.LocalShare {
+		write(at)
 	}
 }
 
-// instant is a time as its distance from the last, which is a smaller number.
-func (c *codec) instant(field, last *time.Duration) {
-	if *last += time.Duration(c.pass(int64(*field - *last))); *last != *field {
-		*field = *last
+func bit(set bool) int64 {
+	if set {
+		return 1
 	}
+	return 0
 }
 
-func (c *codec) flag(field *bool) {
-	var n int64
-	if *field {
-		n = 1
+// readRows fills the three long lists, which have their lengths already.
+func readRows(in *bufio.Reader, h *history.History) error {
+	err := readList(in, h.Requests, 15, func(r *history.Request, at time.Duration, n []int64) {
+		r.Planned, r.Latency, r.LagMicros = at, time.Duration(n[0]), uint32(n[1])
+		r.User, r.Address, r.Load, r.VIP, r.Attempts = uint32(n[2]), uint32(n[3]), uint16(n[4]), n[5] != 0, uint8(n[6])
+		r.Status, r.Outcome, r.RejectedBy = uint16(n[7]), history.Outcome(n[8]), history.Layer(n[9])
+		r.Tags = [...]history.Reason{history.Reason(n[10]), history.Reason(n[11]), history.Reason(n[12])}
+		r.Null, r.Untagged = n[13] != 0, n[14] != 0
+	})
+	if err != nil {
+		return err
 	}
-	if c.pass(n) != n {
-		*field = true
+	err = readList(in, h.Visits, 4, func(v *history.Visit, at time.Duration, n []int64) {
+		v.At, v.Took, v.Request, v.Status, v.Node = at, time.Duration(n[0]), int32(n[1]), uint16(n[2]), uint8(n[3])
+	})
+	if err != nil {
+		return err
 	}
+	return readList(in, h.LocalShare, 0, func(t *time.Duration, at time.Duration, _ []int64) { *t = at })
+}
+
+// readList fills each item of a list from a row, which is a time and so many more numbers.
+func readList[T any](in *bufio.Reader, list []T, numbers int, fill func(item *T, at time.Duration, numbers []int64)) error {
+	row, at := make([]int64, 1+numbers), time.Duration(0)
+	for i := range list {
+		// Near the end of the file, there is less than the longest row to look at.
+		ahead, err := in.Peek(len(row) * binary.MaxVarintLen64)
+		if err != nil && !errors.Is(err, io.EOF) {
+			return err
+		}
+		used := 0
+		for j := range row {
+			n, size := binary.Varint(ahead[used:])
+			if size <= 0 {
+				return errors.New("a row is cut short")
+			}
+			row[j], used = n, used+size
+		}
+		_, _ = in.Discard(used) // it cannot fail for bytes that Peek has shown
+		at += time.Duration(row[0])
+		fill(&list[i], at, row[1:])
+	}
+	return nil
 }
 
 // validate checks all that the readers of a history take for granted.

@@ -3,6 +3,7 @@ package saved
 import (
 	"bytes"
 	"errors"
+	"fmt"
 	"os"
 	"path/filepath"
 	"reflect"
@@ -29,7 +30,7 @@ func must[T any](value T, err error) T {
 
 func encoded(h *history.History) []byte {
 	var file bytes.Buffer
-	return must(&file, Encode(&file, h)).Bytes()
+	return must(&file, encode(&file, h)).Bytes()
 }
 
 func TestVersion1OpensWhole(t *testing.T) {
@@ -55,7 +56,7 @@ func TestVersion1OpensWhole(t *testing.T) {
 func TestEveryFieldComesBack(t *testing.T) {
 	h := must(read(fixture))
 	h.Doubts, h.Requests[3].LagMicros, h.Visits[0].Request = []string{"a doubt"}, 77, history.Outside
-	if again := must(Decode(bytes.NewReader(encoded(h)))); !reflect.DeepEqual(again, h) {
+	if again := must(decode(bytes.NewReader(encoded(h)))); !reflect.DeepEqual(again, h) {
 		t.Error("the history changed")
 	}
 	// A new field needs a column, and a new version of the format.
@@ -70,7 +71,7 @@ func TestDamageIsRefused(t *testing.T) {
 	file := must(os.ReadFile(fixture))
 	refused := func(data []byte, says string) {
 		t.Helper()
-		if _, err := Decode(bytes.NewReader(data)); err == nil || !strings.Contains(err.Error(), says) {
+		if _, err := decode(bytes.NewReader(data)); err == nil || !strings.Contains(err.Error(), says) {
 			t.Errorf("got %v, want %q", err, says)
 		}
 	}
@@ -110,7 +111,7 @@ func (d *fullDisk) Write(p []byte) (int, error) {
 func TestEncodeReportsAFullDisk(t *testing.T) {
 	h := must(read(fixture))
 	for _, room := range []int{0, 100, len(encoded(h)) - 1} {
-		if err := Encode(&fullDisk{room}, h); !errors.Is(err, syscall.ENOSPC) {
+		if err := encode(&fullDisk{room}, h); !errors.Is(err, syscall.ENOSPC) {
 			t.Errorf("with room for %d bytes: %v", room, err)
 		}
 	}
@@ -152,5 +153,19 @@ func TestAFolderIsSavedWholeOrNotAtAll(t *testing.T) {
 	second.Discard()
 	if got, want := listing(dir), []string{"history/01-base.history", "logs/01-base/nginx.log", "report.html", "scenario.yaml"}; !slices.Equal(got, want) {
 		t.Errorf("saved %v, want %v", got, want)
+	}
+}
+
+func TestOverNinetyNineVariantsKeepTheirOrder(t *testing.T) {
+	dir := t.TempDir()
+	var want []string
+	for _, n := range []int{9, 11, 100} {
+		want = append(want, filepath.Join(dir, historyDir, fmt.Sprintf("%02d-v%s", n, extension)))
+		if err := errors.Join(os.MkdirAll(filepath.Join(dir, historyDir), 0o700), os.WriteFile(want[len(want)-1], nil, 0o600)); err != nil {
+			t.Fatal(err)
+		}
+	}
+	if got := must(historyFiles(dir)); !slices.Equal(got, want) {
+		t.Errorf("got %v", got)
 	}
 }
