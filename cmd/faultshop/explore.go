@@ -2,11 +2,11 @@ package main
 
 import (
 	"cmp"
-	"os"
 
 	"github.com/spf13/cobra"
 
 	"github.com/faultshop/faultshop/internal/explore"
+	"github.com/faultshop/faultshop/internal/output"
 	"github.com/faultshop/faultshop/internal/terminal"
 	"github.com/faultshop/faultshop/internal/workers"
 )
@@ -46,8 +46,11 @@ Exits with 0 if nothing was found, 1 if a promise was broken, and 3 if a run hun
 		if err != nil {
 			return err
 		}
-		if err := os.MkdirAll(*dir, 0o755); err != nil {
-			return err
+		// A search that finds nothing needs no folder, so the current one may be read-only.
+		if flags.Changed("out") {
+			if err := output.MakeDir(*dir); err != nil {
+				return err
+			}
 		}
 
 		pool := workers.NewPool()

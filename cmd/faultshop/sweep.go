@@ -3,8 +3,6 @@ package main
 import (
 	"cmp"
 	"io"
-	"os"
-	"path/filepath"
 
 	"github.com/spf13/cobra"
 
@@ -14,6 +12,11 @@ import (
 	"github.com/faultshop/faultshop/internal/sweep"
 	"github.com/faultshop/faultshop/internal/terminal"
 	"github.com/faultshop/faultshop/internal/workers"
+)
+
+const (
+	sweepJSON = "sweep.json"
+	sweepCSV  = "sweep.csv"
 )
 
 func sweepCommand() *cobra.Command {
@@ -46,8 +49,12 @@ Exits with 0 if some cell passes, 1 if all fail, and otherwise, or if a run hung
 		if err != nil {
 			return err
 		}
-		if err := prepareSweepFolder(*dir); err != nil {
-			return err
+		var folder *output.Folder
+		if *dir != "" {
+			if folder, err = output.NewFolder("the sweep", *dir, sweepJSON, sweepCSV, saved.ReportFile); err != nil {
+				return err
+			}
+			defer folder.Discard()
 		}
 
 		pool := workers.NewPool()
@@ -57,7 +64,7 @@ Exits with 0 if some cell passes, 1 if all fail, and otherwise, or if a run hung
 		progress.Stop()
 
 		// Whatever stopped the sweep, or goes wrong with a file, the finished cells are shown.
-		unsaved := saveSweep(*dir, report)
+		unsaved := saveSweep(folder, report)
 		switch {
 		case *asJSON:
 			err = printJSON(cmd, report)
@@ -85,36 +92,17 @@ func gridOf(s scenario.Scenario, sets []string, seeds int, shardText string) (*s
 	return sweep.New(s, axes, seeds, shard)
 }
 
-var sweepFiles = []struct {
-	name  string
-	write func(sweep.Report, io.Writer) error
-}{
-	{"sweep.json", func(r sweep.Report, w io.Writer) error { return writeJSON(w, r) }},
-	{"sweep.csv", sweep.Report.WriteCSV},
-	{saved.ReportFile, sweep.Report.WriteHTML},
-}
-
-// prepareSweepFolder fails now if saveSweep would later.
-func prepareSweepFolder(dir string) error {
-	if dir == "" {
+// saveSweep does nothing without a folder, or if no cell has finished.
+func saveSweep(folder *output.Folder, report sweep.Report) error {
+	if folder == nil || len(report.Cells) == 0 {
 		return nil
 	}
-	for _, file := range sweepFiles {
-		if err := output.CheckFree(filepath.Join(dir, file.name)); err != nil {
-			return err
-		}
+	err := cmp.Or(
+		folder.Write(sweepJSON, func(w io.Writer) error { return writeJSON(w, report) }),
+		folder.Write(sweepCSV, report.WriteCSV),
+		folder.Write(saved.ReportFile, report.WriteHTML))
+	if err != nil {
+		return err
 	}
-	return os.MkdirAll(dir, 0o755)
-}
-
-func saveSweep(dir string, report sweep.Report) error {
-	if dir == "" || len(report.Cells) == 0 {
-		return nil
-	}
-	for _, file := range sweepFiles {
-		if err := output.Stream(filepath.Join(dir, file.name), false, func(w io.Writer) error { return file.write(report, w) }); err != nil {
-			return err
-		}
-	}
-	return nil
+	return folder.Commit()
 }

@@ -43,6 +43,17 @@ func TestSweepJSONAndFiles(t *testing.T) {
 	g.Expect(os.ReadFile(filepath.Join(dir, "sweep.json"))).To(BeEquivalentTo(got.Stdout))
 }
 
+func TestSweepAndExploreRefuseAnUnwritableFolderBeforeTheyRun(t *testing.T) {
+	g, dir, file := NewWithT(t), t.TempDir(), tempFile(t, "s.yaml", twoSeconds)
+	g.Expect(os.Chmod(dir, 0o500)).To(Succeed())
+	if os.Mkdir(filepath.Join(dir, "probe"), 0o700) == nil {
+		t.Skip("this user can write anywhere")
+	}
+	refused := And(HaveField("Code", 2), HaveField("Stdout", ""), HaveField("Stderr", ContainSubstring(dir+": permission denied")))
+	g.Expect(faultshop(t, "sweep", file, "--set", "seed=1,2", "--out", dir)).To(refused)
+	g.Expect(faultshop(t, "explore", file, "--runs", "1", "--out", dir)).To(refused)
+}
+
 func TestSweepExitCodes(t *testing.T) {
 	file := tempFile(t, "s.yaml", twoSeconds)
 	for set, code := range map[string]int{"load.0.rate=20/s": 0, "rules.product.price.timeout=1ms,2ms": 1, "lode.0.rate=1/s": 2, "load.0.rate=1/s": 3} {
