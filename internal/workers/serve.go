@@ -69,8 +69,11 @@ func play(job string, runtime runtimes.Runtime, options run.Options) (*Result, e
 	if err != nil {
 		return nil, err
 	}
-	result := &Result{Run: summary.Of(check.Judge(h)), P99: h.Stats(h.Whole(), "").Percentile(99), Recovery: Never}
-	result.Breakers = nil
+	judged, stats := check.Judge(h), h.Stats(h.Whole(), "")
+	result := &Result{
+		Verdict: judged.Verdict, Doubts: judged.Doubts, Checks: judged.Results, Digest: h.Digest(),
+		Outcomes: summary.OutcomesOf(stats), P99: stats.Percentile(99), Recovery: Never,
+	}
 	if took, recovered := h.Recovery(aftermath(s), ""); recovered {
 		result.Recovery = took
 	}

@@ -11,12 +11,14 @@ package workers
 import (
 	"context"
 	"iter"
+	"math"
 	"runtime"
 	"sync"
 	"time"
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/faultshop/faultshop/internal/check"
 	"github.com/faultshop/faultshop/internal/scenario"
 	"github.com/faultshop/faultshop/internal/summary"
 )
@@ -26,8 +28,12 @@ const Command = "worker"
 
 // A Result is what comes back from one run. Its size does not depend on the run's.
 type Result struct {
-	summary.Run
-	Seed int `json:"seed"`
+	Seed     int              `json:"seed"`
+	Verdict  check.Verdict    `json:"verdict"`
+	Doubts   []string         `json:"doubts"`
+	Checks   []check.Result   `json:"checks"`
+	Outcomes summary.Outcomes `json:"outcomes"`
+	Digest   string           `json:"digest"`
 	// P99 is the latency of the pages served.
 	P99 time.Duration `json:"p99"`
 	// Recovery is the time from the end of the last fault or surge until pages
@@ -38,7 +44,7 @@ type Result struct {
 }
 
 // Never is the Recovery of a shop that did not recover. It sorts after any other.
-const Never = time.Duration(1<<63 - 1)
+const Never = time.Duration(math.MaxInt64)
 
 // A Pool is a number of workers, each started when it is first needed.
 type Pool struct {

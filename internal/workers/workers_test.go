@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"os"
 	"os/exec"
+	"runtime"
 	"slices"
 	"testing"
 	"time"
@@ -54,6 +55,7 @@ func TestAHangIsReportedAndItsWorkerReplaced(t *testing.T) {
 
 func TestRunsInProgressAreDroppedWhenTheContextEnds(t *testing.T) {
 	g := NewWithT(t)
+	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(2)) // with four workers, the last run could finish first
 	ctx, cancel := context.WithCancel(t.Context())
 	var finished []int
 	err := workerstest.Pool(t).Each(ctx, slices.All(seeded(g, brief, 1, workerstest.HangSeed, workerstest.HangSeed, 2)), func(i int, _ workers.Result) {
