@@ -11,6 +11,7 @@ import (
 
 	. "github.com/onsi/gomega"
 
+	"github.com/faultshop/faultshop/internal/batch"
 	"github.com/faultshop/faultshop/internal/check"
 	"github.com/faultshop/faultshop/internal/overlay"
 	"github.com/faultshop/faultshop/internal/run"
@@ -54,16 +55,17 @@ func search(t *testing.T, s scenario.Scenario, options Options) Report {
 	return report
 }
 
-// replay runs a finding as a user would: from its file.
-func replay(t *testing.T, report Report, runtime runtimes.Runtime) check.Run {
+// replay runs a finding as a user would: from its file. A real run that a busy
+// machine left inconclusive is played again.
+func replay(t *testing.T, report Report, runtime runtimes.Runtime) (judged check.Run) {
 	t.Helper()
 	g := NewWithT(t)
 	g.Expect(report.Save(t.TempDir())).To(Succeed())
 	s, err := scenarios.Load(report.Findings[0].File)
 	g.Expect(err).NotTo(HaveOccurred())
-	h, err := run.Scenario(t.Context(), s, runtime, run.Options{})
+	new(batch.Machine).Play(t.Context(), batch.Job{Scenario: s, Runtime: runtime, Done: func(r check.Run, failure error) { judged, err = r, failure }})
 	g.Expect(err).NotTo(HaveOccurred())
-	return check.Judge(h)
+	return judged
 }
 
 func TestFindsAndShrinksThePlantedMistakes(t *testing.T) {
