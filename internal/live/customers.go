@@ -1,7 +1,6 @@
 package live
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -69,7 +68,10 @@ func (s *session) serveCustomer(w http.ResponseWriter, r *http.Request) {
 	})
 	page := string(response.Body)
 	if err != nil || !strings.HasPrefix(protocol.Get(response.Header, "Content-Type"), "text/html") {
-		heading := cmp.Or(strings.TrimPrefix(strconv.Itoa(response.Status), "0"), words.T("No answer", "没有响应"))
+		heading := strconv.Itoa(response.Status)
+		if response.Status == 0 {
+			heading = words.T("No answer", "没有响应")
+		}
 		page = fmt.Sprintf(`<body style="font:1rem system-ui;text-align:center;margin:20vh 1rem"><h1>%s</h1><code>%s</code>`, heading, html.EscapeString(page))
 	}
 	protocol.Reply(w, http.StatusOK, map[string]string{

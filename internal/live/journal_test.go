@@ -74,3 +74,13 @@ func TestTheMonitorForgetsAllButTheStateOfBreakers(t *testing.T) {
 	g.Expect(view.Work[steps-3].Calls[0]).To(Equal(1.0))
 	g.Expect(view.Work[steps-2].Known).To(BeFalse(), "calls that arrived then have yet to end")
 }
+
+func TestAnAnswerThatIsReportedLateIsStillShown(t *testing.T) {
+	base, _ := DefaultScenario()
+	m, recorder := newMonitor(base.Topology()), history.NewRecorder(base, "sim", base.Topology())
+	m.advance(time.Second, recorder)
+	m.Complete(0, history.Request{Latency: 999 * time.Millisecond, Answer: history.Answer{Outcome: history.Fresh}})
+	m.advance(2*time.Second, recorder)
+	view, _ := m.view()
+	NewWithT(t).Expect(view.Answers[steps-1].Outcomes[history.Fresh]).To(Equal(1.0))
+}

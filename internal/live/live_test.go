@@ -154,7 +154,8 @@ func TestRequestsFromOutsideAreShown(t *testing.T) {
 	s := start(t, sim.Reachable())
 	s.do("load", "rate: 0/s")
 	rejected := 0.0
-	for rejected < 20 {
+	for sent := 0; rejected < 20; sent++ {
+		s.Expect(sent).To(BeNumerically("<", 5000), "nginx rejects too few")
 		if s.send("GET", "/api/product/detail?id=1", "").Header.Get("X-Rejected-By") == "nginx" {
 			rejected++
 		}

@@ -79,8 +79,13 @@ func (m *monitor) advance(now time.Duration, recorder *history.Recorder) {
 	if len(fresh) == 0 {
 		return
 	}
+	answered := m.takeAnswered(now)
+	for i := range answered {
+		// An answer that was reported after its own step had been summed up counts in the next.
+		answered[i].Planned = max(answered[i].Planned, m.now)
+	}
 	m.now = now
-	m.answers = append(m.answers[len(fresh):], report.AnswersIn(&history.History{Requests: m.takeAnswered(now)}, fresh)...)
+	m.answers = append(m.answers[len(fresh):], report.AnswersIn(&history.History{Requests: answered}, fresh)...)
 	m.work = append(m.work[len(fresh):], make([]report.Work, len(fresh))...)
 
 	visits, events := recorder.Take()
