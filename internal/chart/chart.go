@@ -10,6 +10,7 @@ import (
 	"fmt"
 	"html/template"
 	"math"
+	"slices"
 	"strings"
 	"time"
 
@@ -87,9 +88,9 @@ func (s Series) peak() (peak float64) {
 func (c Chart) stacked() []Series {
 	var tops []Series
 	for i, s := range c.Areas {
-		s.Values = append([]float64(nil), s.Values...)
-		for j := range s.Values {
-			if i > 0 {
+		if i > 0 {
+			s.Values = slices.Clone(s.Values)
+			for j := range s.Values {
 				s.Values[j] += tops[i-1].Values[j]
 			}
 		}
@@ -136,8 +137,9 @@ func (d drawing) Shapes() (shapes []shape) {
 			fmt.Fprintf(&points, ",%.2f%% %.1f%%,%.2f%% %.1[2]f%%", d.edge(s, float64(j)), d.y(v), d.edge(s, float64(j+1)))
 		}
 		clip := fmt.Sprintf("clip-path:polygon(0 100%%%s,%.2f%% 100%%)", &points, d.edge(s, float64(len(s.Values))))
-		shapes = append([]shape{{s.Class, template.CSS(clip)}}, shapes...)
+		shapes = append(shapes, shape{s.Class, template.CSS(clip)})
 	}
+	slices.Reverse(shapes)
 	return shapes
 }
 

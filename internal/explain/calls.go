@@ -35,11 +35,13 @@ func (w watch) calls(r reign[rules.Dependency]) (iter.Seq[call], bool) {
 	if judgesGuards(rule) {
 		return nil, false
 	}
-	oneResult := rule.Retry == nil || rule.Retry.InsideBreaker
-	if !w.cutOff() && (rule.Retry == nil || !oneResult) {
+	// With retries inside it, a breaker gets one result for all the attempts of a page.
+	inside := rule.Retry != nil && rule.Retry.InsideBreaker
+	if !w.cutOff() && !inside {
 		return w.atDependency(r), true
 	}
 	others := slices.ContainsFunc(protocol.Dependencies[:], func(d string) bool { return d != w.dependency && w.faulted(d) })
+	oneResult := rule.Retry == nil || inside
 	if others || !oneResult || rule.Fallback != rules.FallbackOn && rule.Fallback != rules.FallbackOff {
 		return nil, false
 	}
@@ -156,5 +158,5 @@ func (w watch) cutOff() bool {
 
 func hits(s scenario.Step, role string) bool {
 	_, callee, _ := strings.Cut(s.Link, "->")
-	return s.Add == "" && strings.HasPrefix(strings.TrimSpace(callee)+s.Target(), role)
+	return s.Add == "" && strings.HasPrefix(cmp.Or(strings.TrimSpace(callee), s.Target()), role)
 }

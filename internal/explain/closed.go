@@ -28,7 +28,10 @@ func (w watch) neverOpened() Note {
 	case b.OpenFor == 0 && b.Config(instant(0)).Quirks.NeedsOpenFor:
 		return Note{Text: opening + "its rule has no open_for, and Sentinel ignores such a rule."}
 	case w.untroubled(r):
-		return Note{Text: opening + "no call failed" + map[bool]string{true: " or was slow.", false: "."}[b.SlowCall > 0], Quiet: true}
+		if b.SlowCall > 0 {
+			return Note{Text: opening + "no call failed or was slow.", Quiet: true}
+		}
+		return Note{Text: opening + "no call failed.", Quiet: true}
 	}
 
 	calls, sure := w.calls(r)
@@ -47,7 +50,11 @@ func (w watch) neverOpened() Note {
 	}
 	text := opening + seen.onFailures(b) + "; " + seen.onSlowness(r.rule) + "."
 	if seen.left > 0 {
-		text += sprintf(" It judges only calls that end, and %s still open when the caller left.", count(seen.left, "call")+map[bool]string{true: " was", false: " were"}[seen.left == 1])
+		verb := "were"
+		if seen.left == 1 {
+			verb = "was"
+		}
+		text += sprintf(" It judges only calls that end, and %s %s still open when the caller left.", count(seen.left, "call"), verb)
 	}
 	return Note{Text: text, Quiet: seen.failed+seen.slow == 0 && !w.faulted(w.dependency)}
 }

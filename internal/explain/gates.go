@@ -2,7 +2,6 @@ package explain
 
 import (
 	"fmt"
-	"strings"
 
 	"github.com/faultshop/faultshop/internal/history"
 	"github.com/faultshop/faultshop/internal/protocol"
@@ -68,7 +67,11 @@ func gatesAt(h *history.History, place string, r rules.Rules) (gates []gate) {
 			var bucket rules.Limit
 			bucket.Reset("")
 			bucket.Rate, bucket.Burst = l.Rate, l.Burst+1
-			rate("nginx.limit_req", &bucket, strings.TrimSuffix(l.Key, "global"), nil)
+			per := "address"
+			if l.Key == "global" {
+				per = ""
+			}
+			rate("nginx.limit_req", &bucket, per, nil)
 		}
 		capped("nginx.limit_conn", r.Nginx.LimitConn, "address")
 	case protocol.Gateway:

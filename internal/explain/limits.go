@@ -2,7 +2,6 @@ package explain
 
 import (
 	"fmt"
-	"iter"
 	"slices"
 	"strconv"
 	"time"
@@ -10,7 +9,6 @@ import (
 	"github.com/faultshop/faultshop/internal/history"
 	"github.com/faultshop/faultshop/internal/protocol"
 	"github.com/faultshop/faultshop/internal/scenario"
-	"github.com/faultshop/faultshop/resilience/ratelimit"
 	"github.com/faultshop/faultshop/rules"
 )
 
@@ -43,7 +41,8 @@ func limits(h *history.History) (notes []Note) {
 			continue
 		}
 		for _, r := range all {
-			if p.Window = r.Window; !r.known {
+			p.Window = r.Window
+			if !r.known {
 				notes = append(notes, p.unattributed("It ran under rules that the history does not hold.")...)
 				continue
 			}
@@ -75,7 +74,8 @@ func (p post) reigns(versions map[int]rules.Rules) (first []reign[rules.Rules], 
 		}
 	}
 	for i := range first {
-		if first[i].To = p.h.Scenario.Duration; i > 0 {
+		first[i].To = p.h.Scenario.Duration
+		if i > 0 {
 			first[i-1].To = first[i].From
 		}
 	}
@@ -84,17 +84,20 @@ func (p post) reigns(versions map[int]rules.Rules) (first []reign[rules.Rules], 
 
 // refusals says how many requests were refused here, and when. It is "" if none was.
 func (p post) refusals() string {
-	layer, part, limited := history.LayerNamed(p.place), slices.Index(protocol.Dependencies[:], p.place), history.Reason(slices.Index(history.Reasons[:], "limited"))
+	layer, part := history.LayerNamed(p.place), slices.Index(protocol.Dependencies[:], p.place)
+	limited := history.Reason(slices.Index(history.Reasons[:], "limited"))
 	var n, of int
 	var first, last time.Duration
 	for _, r := range p.h.Requests {
 		if !p.Contains(r.Planned) {
 			continue
 		}
-		if of++; part < 0 && r.RejectedBy == layer || part >= 0 && r.Tags[part] == limited {
-			if n, last = n+1, r.Planned; n == 1 {
+		of++
+		if part < 0 && r.RejectedBy == layer || part >= 0 && r.Tags[part] == limited {
+			if n == 0 {
 				first = r.Planned
 			}
+			n, last = n+1, r.Planned
 		}
 	}
 	if n == 0 {
@@ -130,7 +133,7 @@ func (p post) explain(r rules.Rules, versions map[int]rules.Rules) (notes []Note
 			suspects = append(suspects, g.String())
 		case shadowed && len(versions) == 1:
 			notes = append(notes, Note{Topic: Limits, Text: sprintf("%s%s turned nothing away, and no steady load can reach it: %s comes first and is tighter.", since, g, outer)})
-		case p.hidden():
+		case p.retried():
 			notes = append(notes, Note{Limits, sprintf("%sno customer was told of a refusal by %s, but a retry may have hidden one.", since, g), true})
 		default:
 			// A rate on everyone is there to protect the shop, so that it stood idle is news.
@@ -149,14 +152,14 @@ func (p post) explain(r rules.Rules, versions map[int]rules.Rules) (notes []Note
 	return p.unattributed("The traffic that it got does not show which limit did.")
 }
 
-// hidden reports whether a request can have been refused here and still have ended otherwise.
-func (p post) hidden() bool {
-	retried := func(retry *rules.Retry) bool { return retry != nil && retry.Rejections }
-	found := slices.ContainsFunc(p.h.Scenario.Load, func(l scenario.Load) bool { return retried(l.Retry) })
+// retried reports whether a request can have been refused here and still have ended otherwise.
+func (p post) retried() bool {
+	retries := func(retry *rules.Retry) bool { return retry != nil && retry.Rejections }
+	found := slices.ContainsFunc(p.h.Scenario.Load, func(l scenario.Load) bool { return retries(l.Retry) })
 	for _, r := range p.h.RuleVersions() {
-		found = found || p.role == protocol.Product && retried(r.Gateway.Retry)
+		found = found || p.role == protocol.Product && retries(r.Gateway.Retry)
 		for part, rule := range r.Product.Dependencies() {
-			found = found || p.place == protocol.Dependencies[part] && retried(rule.Retry)
+			found = found || p.place == protocol.Dependencies[part] && retries(rule.Retry)
 		}
 	}
 	return found
@@ -170,64 +173,4 @@ func demand(g gate, peak int) string {
 		return sprintf("the busiest %s sent %d in one second", g.per, peak)
 	}
 	return sprintf("its busiest second had %d", peak)
-}
-
-// arrivals yields what came to a gate, in order, each with its allowance's key.
-// nginx reports no visits, so for it a request stands in for one.
-func (p post) arrivals(g gate) iter.Seq2[uint64, history.Visit] {
-	return func(yield func(uint64, history.Visit) bool) {
-		if p.role == protocol.Nginx {
-			for _, r := range p.h.Requests {
-				if p.Contains(r.Planned) && !yield(g.key(r, 0), history.Visit{At: r.Planned, Took: r.Latency}) {
-					return
-				}
-			}
-		}
-		for v := range p.h.VisitsIn(p.role, p.Window) {
-			if v.Request == history.Outside {
-				continue
-			}
-			if r := p.h.Requests[v.Request]; (g.covers == nil || g.covers(r)) && !yield(g.key(r, v.Node), v) {
-				return
-			}
-		}
-	}
-}
-
-// peak returns the most that one allowance was asked for: at once, or in one second of the run.
-func (p post) peak(g gate) (peak int) {
-	open, sent, second := map[uint64]*history.Overlap{}, map[uint64]int{}, time.Duration(0)
-	for key, v := range p.arrivals(g) {
-		if g.cap > 0 {
-			if open[key] == nil {
-				open[key] = new(history.Overlap)
-			}
-			peak = max(peak, open[key].Add(v.At, v.End()))
-			continue
-		}
-		if now := v.At / time.Second; now != second {
-			second = now
-			clear(sent)
-		}
-		sent[key]++
-		peak = max(peak, sent[key])
-	}
-	return peak
-}
-
-// couldRefuse reports whether a gate would have refused anything, had it been the only one.
-func (p post) couldRefuse(g gate, peak int) bool {
-	if g.cap > 0 {
-		return peak > g.cap
-	}
-	if g.shared() && len(p.h.LocalShare) > 0 { // without Redis it may refuse at any rate
-		return true
-	}
-	limiter := ratelimit.NewKeyed(g.limit.Config(instant(0)), scenario.MaxUsers)
-	for key, v := range p.arrivals(g) {
-		if !limiter.Take(strconv.FormatUint(key, 36), instant(v.At)).Allowed {
-			return true
-		}
-	}
-	return false
 }

@@ -17,7 +17,7 @@ func recovery(h *history.History) []Note {
 		return nil
 	case trouble.To >= end:
 		return []Note{{Recovery, "A fault lasted to the end of the run, so there was no recovery to time.", true}}
-	case h.Stats(after, "").Requests == 0:
+	case len(h.Requests) == 0 || h.Requests[len(h.Requests)-1].Planned < after.From:
 		return []Note{{Recovery, sprintf("No request was sent after the %s ended, so there was no recovery to time.", what), true}}
 	}
 	text := sprintf("The %s ended at %s", what, Instant(trouble.To))
@@ -44,7 +44,8 @@ func lastTrouble(h *history.History) (trouble scenario.Window, what string) {
 	end := h.Scenario.Duration
 	trouble.From = end
 	add := func(span scenario.Window, name string) {
-		if trouble.From, trouble.To = min(trouble.From, span.From), max(trouble.To, span.To); what == "" {
+		trouble.From, trouble.To = min(trouble.From, span.From), max(trouble.To, span.To)
+		if what == "" {
 			what = name
 		} else {
 			what = "last " + name

@@ -33,18 +33,19 @@ func hopTo(h *history.History, role string) hop {
 
 // retries counts repeats where they arrive, so it finds them whoever sent them.
 func retries(h *history.History) []Note {
-	worst := hop{role: protocol.Nginx, requests: len(h.Requests)}
+	edge := hop{role: protocol.Nginx, requests: len(h.Requests)}
 	for _, r := range h.Requests {
-		worst.calls += max(int(r.Attempts), 1)
+		edge.calls += max(int(r.Attempts), 1)
 	}
-	way := []hop{worst, hopTo(h, protocol.Gateway), hopTo(h, protocol.Product), {}}
+	var dependency hop // the one that got the most repeats
 	for _, role := range protocol.Dependencies {
-		if to := hopTo(h, role); to.repeats() > way[3].repeats() {
-			way[3] = to
+		if to := hopTo(h, role); to.repeats() > dependency.repeats() {
+			dependency = to
 		}
 	}
+	var worst hop
 	var growth []string
-	for _, to := range way {
+	for _, to := range []hop{edge, hopTo(h, protocol.Gateway), hopTo(h, protocol.Product), dependency} {
 		if to.each() >= 1.005 { // or it would be written 1.00
 			growth = append(growth, fmt.Sprintf("%.2f at %s", to.each(), to.role))
 		}

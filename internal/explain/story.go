@@ -102,14 +102,14 @@ func loadTurns(h *history.History) (turns []turn) {
 		return []turn{{0, "The load begins"}}
 	}
 	for _, load := range h.Scenario.Load {
-		span, name := load.Span(h.Scenario.Duration), sprintf("A load of %s", load.Rate)
+		span, name := load.Span(h.Scenario.Duration), sprintf("load of %s", load.Rate)
 		if load.RampTo > 0 {
-			name = sprintf("A load that goes from %s to %s", load.Rate, load.RampTo)
+			name = sprintf("load that goes from %s to %s", load.Rate, load.RampTo)
 		}
 		if load.Name != "" {
 			name += " (" + load.Name + ")"
 		}
-		turns = append(turns, turn{span.From, name + " begins"}, turn{span.To, "The" + name[1:] + " ends"})
+		turns = append(turns, turn{span.From, "A " + name + " begins"}, turn{span.To, "The " + name + " ends"})
 	}
 	return turns
 }

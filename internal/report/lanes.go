@@ -15,20 +15,20 @@ const maxBands = 60
 
 // faults returns the steps of the timeline that touch the view, as they really happened.
 func (v View) faults() (bands []chart.Band) {
-	begun := map[int]int{}
+	begun := map[int]int{} // from a step that lasts to its band
 	for _, a := range v.Actions {
 		step := v.Scenario.Timeline[a.Step]
-		band := chart.Band{Window: scenario.Window{From: a.At, To: a.At}, Name: step.String(), Class: "change"}
-		switch i, on := begun[a.Step]; {
+		switch {
 		case a.Error != "":
-		case a.Lift && on:
-			bands[i].To = a.At
 		case a.Lift:
+			if i, ok := begun[a.Step]; ok {
+				bands[i].To = a.At
+			}
 		case step.Lasts():
-			band.To, band.Class, begun[a.Step] = v.Window.To, "fault", len(bands)
-			fallthrough
+			begun[a.Step] = len(bands)
+			bands = append(bands, chart.Band{Window: scenario.Window{From: a.At, To: v.Window.To}, Name: step.String(), Class: "fault"})
 		default:
-			bands = append(bands, band)
+			bands = append(bands, chart.Band{Window: scenario.Window{From: a.At, To: a.At}, Name: step.String(), Class: "change"})
 		}
 	}
 	return slices.DeleteFunc(bands, func(b chart.Band) bool { return b.To < v.Window.From || b.From >= v.Window.To })
