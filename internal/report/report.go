@@ -11,7 +11,6 @@ import (
 	"io"
 	"slices"
 	"strings"
-	"sync"
 	"time"
 
 	"github.com/faultshop/faultshop/internal/chart"
@@ -58,6 +57,10 @@ type Share struct {
 
 // Of boils a run down. The result does not refer to its history.
 func Of(run check.Run) Column {
+	// Explaining takes about as long as all the rest, so it goes on beside it.
+	explained := make(chan explain.Explanation, 1)
+	go func() { explained <- explain.Run(run.History) }()
+
 	s, stats := run.Scenario, run.Stats(run.Whole(), "")
 	c := Column{
 		Scenario: s.Name, Variant: s.Variant, About: s.About, Runtime: run.Runtime, Seed: s.Seed, Digest: run.Digest(),
@@ -65,8 +68,6 @@ func Of(run check.Run) Column {
 		Requests: stats.Requests, P50: check.Round(stats.Percentile(50)), P99: check.Round(stats.Percentile(99)),
 		YAML: string(s.YAML()),
 	}
-	var explaining sync.WaitGroup
-	explaining.Go(func() { c.Explanation = explain.Run(run.History) })
 	for _, outcome := range history.Outcomes {
 		c.Shares = append(c.Shares, Share{outcome, 100 * stats.Share(stats.Outcomes[outcome])})
 	}
@@ -78,7 +79,7 @@ func Of(run check.Run) Column {
 		Answers: AnswersIn(run.History, steps), Work: WorkIn(run.History, steps),
 	}.Charts()
 	c.shadeFailures(run.Failures())
-	explaining.Wait()
+	c.Explanation = <-explained
 	return c
 }
 
