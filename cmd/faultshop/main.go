@@ -17,6 +17,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/faultshop/faultshop/internal/check"
+	"github.com/faultshop/faultshop/internal/terminal"
 	"github.com/faultshop/faultshop/internal/virtual"
 )
 
@@ -77,10 +78,16 @@ func execute(ctx context.Context, args []string, in virtual.Time, stdout, stderr
 		labCommand(in),
 	)
 	root.SetArgs(args)
-	root.SetOut(stdout)
+	printed := &checkedWriter{Writer: stdout}
+	if root.SetOut(printed); terminal.IsTerminal(stdout) {
+		root.SetOut(stdout) // as itself, for colour
+	}
 	root.SetErr(stderr)
 
 	err := root.ExecuteContext(ctx)
+	if printed.err != nil {
+		err = printed.err
+	}
 	if code, ok := errors.AsType[exitCode](err); ok || err == nil {
 		return int(code)
 	}

@@ -35,6 +35,18 @@ func tempFile(t *testing.T, name, text string) string {
 	return path
 }
 
+func TestOutputThatCannotBeWrittenIsAnError(t *testing.T) {
+	readOnly, err := os.Open(tempFile(t, "out.txt", ""))
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer readOnly.Close()
+	var stderr strings.Builder
+	if code := execute(t.Context(), []string{"list"}, nil, readOnly, &stderr); code != 2 || !strings.Contains(stderr.String(), "out.txt") {
+		t.Errorf("exit %d, and %q", code, &stderr)
+	}
+}
+
 func TestRunExitCodes(t *testing.T) {
 	const head = "duration: 2s\nload: [{rate: 50/s}]\n"
 	for _, c := range []struct {

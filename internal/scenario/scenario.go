@@ -13,6 +13,7 @@ import (
 	"slices"
 	"strings"
 	"time"
+	"unicode/utf8"
 
 	"github.com/faultshop/faultshop/internal/overlay"
 	"github.com/faultshop/faultshop/rules"
@@ -135,7 +136,7 @@ func (s Scenario) All() ([]Scenario, error) {
 	return all, nil
 }
 
-var variantName = regexp.MustCompile(`^[\pL\pN][\pL\pN_.-]{0,59}$`)
+var variantName = regexp.MustCompile(`^[\pL\pN][\pL\pN_.-]*$`)
 
 // Select returns one variant, which has no variants of its own.
 func (s Scenario) Select(name string) (Scenario, error) {
@@ -149,7 +150,7 @@ func (s Scenario) Select(name string) (Scenario, error) {
 		return Scenario{}, overlay.Unknown("variant", name, names)
 	}
 	patch := variants[i].Value
-	if strings.EqualFold(name, Base) || !variantName.MatchString(name) {
+	if strings.EqualFold(name, Base) || !variantName.MatchString(name) || utf8.RuneCountInString(name) > 60 {
 		return Scenario{}, patch.Position().Errorf("a variant cannot be named %.60q: use up to 60 letters, digits and dashes, and not %q", name, Base)
 	}
 	s.Variant, s.Expect = name, nil
