@@ -33,7 +33,7 @@ func (s *server) runToxiproxy(serve func() error) error {
 		}
 		defer proxy.Stop()
 	}
-	listener, err := s.listen(s.Listen, api.Routes())
+	listener, err := s.listen(s.Listen, toxiproxyRoutes(api))
 	if err != nil {
 		return err
 	}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"math/rand/v2"
 	"net/http"
 	"os"
 	"path/filepath"
@@ -14,6 +15,7 @@ import (
 	"github.com/Shopify/toxiproxy/v2/toxics"
 	. "github.com/onsi/gomega"
 
+	"github.com/faultshop/faultshop/cluster"
 	"github.com/faultshop/faultshop/internal/protocol"
 	"github.com/faultshop/faultshop/internal/run"
 	"github.com/faultshop/faultshop/internal/runtimes"
@@ -132,6 +134,73 @@ func TestOverlappingToxicsEndInTheOrderTheyBegan(t *testing.T) {
 		g.Expect(page(shop, shop.Key)).To(Equal("200 "))
 		g.Expect(shop.Stack.RemoveToxic(t.Context(), link, "1")).To(Succeed())
 	}
+}
+
+// A timeout closes its connections when it ends, and slow_close keeps them on the link.
+func TestToxicsChangeOnAConnectionThatIsEnding(t *testing.T) {
+	testenv.Need(t, testenv.Local)
+	g, link := NewWithT(t), topology.Link{From: "product-1", To: "price-1"}
+	shop, err := open(t, testenv.Local.Name, "")
+	g.Expect(err).NotTo(HaveOccurred())
+	add := func(name, kind string, attributes toxics.Toxic) error {
+		return shop.Stack.AddToxic(t.Context(), link, runtimes.Toxic{Name: name, Type: kind, Stream: runtimes.Downstream, Attributes: attributes})
+	}
+	g.Expect(page(shop, shop.Key)).To(Equal("200 "))
+	g.Expect(add("a", "timeout", &toxics.TimeoutToxic{})).To(Succeed())
+	g.Expect(add("b", "timeout", &toxics.TimeoutToxic{})).To(Succeed())
+	g.Expect(add("c", "slow_close", &toxics.SlowCloseToxic{Delay: 60_000})).To(Succeed())
+	g.Expect(shop.Stack.RemoveToxic(t.Context(), link, "a")).To(Succeed())
+	g.Expect(shop.Stack.RemoveToxic(t.Context(), link, "b")).To(Succeed())
+	g.Expect(add("a", "latency", &toxics.LatencyToxic{Latency: 1})).To(Succeed())
+	g.Expect(shop.Stack.RemoveToxic(t.Context(), link, "c")).To(Succeed())
+	g.Eventually(page, "10s", "100ms").WithArguments(shop, shop.Key).Should(Equal("200 "))
+}
+
+func TestToxicsComeAndGoInAnyOrderOnABusyLink(t *testing.T) {
+	testenv.Need(t, testenv.Local)
+	g, link := NewWithT(t), topology.Link{From: protocol.Nginx, To: "gateway-1"} // no breaker quietens it
+	shop, err := open(t, testenv.Local.Name, "")
+	g.Expect(err).NotTo(HaveOccurred())
+	ctx, stop := context.WithTimeout(t.Context(), time.Minute)
+	var load sync.WaitGroup
+	defer load.Wait()
+	defer stop()
+	load.Go(func() {
+		for cluster.Sleep(ctx, 10*time.Millisecond) {
+			load.Go(func() { _, _ = page(shop, shop.Key) })
+		}
+	})
+
+	kinds := []runtimes.Toxic{
+		{Type: "latency", Attributes: &toxics.LatencyToxic{Latency: 60_000}},
+		{Type: "slow_close", Attributes: &toxics.SlowCloseToxic{Delay: 60_000}},
+		{Type: "timeout", Attributes: &toxics.TimeoutToxic{}},
+		{Type: "reset_peer", Attributes: &toxics.ResetToxic{Timeout: 5}},
+		{Type: "limit_data", Attributes: &toxics.LimitDataToxic{Bytes: 50}},
+		{Type: "slicer", Attributes: &toxics.SlicerToxic{AverageSize: 10, Delay: 1000}},
+		{Type: "bandwidth", Attributes: &toxics.BandwidthToxic{Rate: 1}},
+	}
+	random := rand.New(rand.NewPCG(1, 1))
+	var present [8]string
+	for i := range 400 {
+		if name := &present[random.IntN(len(present))]; *name == "" {
+			*name = fmt.Sprint(i)
+			toxic := kinds[random.IntN(len(kinds))]
+			toxic.Name, toxic.Stream = *name, runtimes.Downstream
+			g.Expect(shop.Stack.AddToxic(ctx, link, toxic)).To(Succeed())
+		} else {
+			g.Expect(shop.Stack.RemoveToxic(ctx, link, *name)).To(Succeed())
+			*name = ""
+		}
+		time.Sleep(5 * time.Millisecond)
+	}
+	for _, name := range present {
+		if name != "" {
+			g.Expect(shop.Stack.RemoveToxic(ctx, link, name)).To(Succeed())
+		}
+	}
+	stop()
+	g.Eventually(page, "10s", "100ms").WithArguments(shop, shop.Key).Should(Equal("200 "))
 }
 
 // BenchmarkStack times a start-up to the first page, and each thing that is done to a node.
