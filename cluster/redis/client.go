@@ -8,6 +8,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net"
 	"sync"
 	"time"
 
@@ -25,8 +26,8 @@ const (
 	cachePrefix = "faultshop:cache:"
 )
 
-// go-redis has one logger for the process, and writes a line to it for every
-// failed dial. Callers get those errors anyway.
+// go-redis has one logger for the process, and writes to it of connections that
+// fail. Callers get those errors anyway.
 var silenceLibrary = sync.OnceFunc(logging.Disable)
 
 // A Client is a [quota.Server] on a Redis server. Every call returns as soon as
@@ -43,9 +44,9 @@ func NewClient(address string) *Client {
 	return &Client{
 		redis: goredis.NewClient(&goredis.Options{
 			Addr:                  address,
+			Dialer:                dial,
 			PoolSize:              128,
 			MaxRetries:            -1,
-			DialerRetries:         1,
 			DialTimeout:           time.Second,
 			ReadTimeout:           longest,
 			ContextTimeoutEnabled: true, // or sockets ignore the context's deadline
@@ -57,6 +58,25 @@ func NewClient(address string) *Client {
 		window: goredis.NewScript(clockLua + windowLua),
 	}
 }
+
+// dial never fails, but gives a connection whose first write does. Once go-redis
+// has seen as many dials fail as its pool has places, it tries only one a second,
+// and so would make an outage up to a second longer than it was.
+func dial(ctx context.Context, network, address string) (net.Conn, error) {
+	conn, err := new(net.Dialer).DialContext(ctx, network, address)
+	if err != nil {
+		nowhere, _ := net.Pipe()
+		return failedDial{nowhere, err}, nil
+	}
+	return conn, nil
+}
+
+type failedDial struct {
+	net.Conn
+	err error
+}
+
+func (f failedDial) Write([]byte) (int, error) { return 0, f.err }
 
 // Close ends the connections.
 func (c *Client) Close() error { return c.redis.Close() }

@@ -3,6 +3,7 @@ package redis_test
 import (
 	"context"
 	"fmt"
+	"strings"
 	"sync"
 	"testing"
 	"time"
@@ -115,6 +116,21 @@ func TestALostScriptIsSentAgain(t *testing.T) {
 	if take(t, client, limit).Allowed {
 		t.Error("the count was lost with the script")
 	}
+}
+
+func TestTheFirstCallAfterALongOutageSucceeds(t *testing.T) {
+	ct.EachQuota(t, func(w ct.QuotaWorld) {
+		client, network := w.Dial()
+		network(ct.Down)
+		for range 300 {
+			if _, _, err := client.Get(w.Context(), "key"); err == nil || !strings.Contains(err.Error(), "refused") {
+				w.Fatalf("got %v", err)
+			}
+		}
+		network(ct.Healthy)
+		_, _, err := client.Get(w.Context(), "key")
+		ct.Must(w, err)
+	})
 }
 
 func BenchmarkTake(b *testing.B) {
