@@ -21,8 +21,11 @@ import (
 )
 
 const (
-	// builtImage is the repository, and the label, of the images that are built here.
-	builtImage = "faultshop-run"
+	// builtImage is the repository of the images that are built here. It names a
+	// registry, which cannot exist, since testcontainers looks for any other name
+	// in the user's mirror of Docker Hub if there is one.
+	builtImage = "faultshop.invalid/run"
+	builtLabel = "faultshop-run"
 	nobody     = "65534:65534"
 )
 
@@ -55,7 +58,9 @@ func (e engine) prepareImages(ctx context.Context, withRedis bool) (i images, er
 	defer building.Unlock()
 	nginx, err := e.fetch(ctx, image.Nginx)
 	if err == nil && withRedis {
-		i.redis, err = e.fetch(ctx, image.Redis)
+		if i.redis, err = e.fetch(ctx, image.Redis); err == nil {
+			i.redis, err = e.build(ctx, i.redis, program{}) // for the name
+		}
 	}
 	if err != nil {
 		return i, err
@@ -101,7 +106,10 @@ func (e engine) fetch(ctx context.Context, official string) (string, error) {
 // build returns an image with a program added to a base. Its tag is a hash of
 // the two, so it is built again only when either has changed.
 func (e engine) build(ctx context.Context, base string, p program) (string, error) {
-	dockerfile := fmt.Sprintf("FROM %s\nCOPY --chown=%s data %s\nCOPY program %s\n", base, nobody, dataDir, programDir)
+	dockerfile := "FROM " + base + "\n"
+	if len(p.files) > 0 {
+		dockerfile += fmt.Sprintf("COPY --chown=%s data %s\nCOPY program %s\n", nobody, dataDir, programDir)
+	}
 	tag := fmt.Sprintf("%s:%.8x", builtImage, sha256.Sum256(append([]byte(dockerfile), p.digest...)))
 	if _, err := e.ImageInspect(ctx, tag); err == nil {
 		return tag, nil
@@ -117,7 +125,7 @@ func (e engine) build(ctx context.Context, base string, p program) (string, erro
 		return "", err
 	}
 	built, err := e.ImageBuild(ctx, archive, client.ImageBuildOptions{
-		Tags: []string{tag}, Labels: map[string]string{builtImage: "true"}, Remove: true, ForceRemove: true,
+		Tags: []string{tag}, Labels: map[string]string{builtLabel: "true"}, Remove: true, ForceRemove: true,
 	})
 	if err == nil {
 		defer built.Body.Close()
@@ -145,7 +153,7 @@ func archiveOf(files map[string][]byte) (io.Reader, error) {
 
 // removeStaleImages removes those of earlier binaries. The engine refuses any that is in use.
 func (e engine) removeStaleImages(ctx context.Context) {
-	list, _ := e.ImageList(ctx, client.ImageListOptions{Filters: labelled(builtImage)})
+	list, _ := e.ImageList(ctx, client.ImageListOptions{Filters: labelled(builtLabel)})
 	for _, old := range list.Items {
 		if time.Since(time.Unix(old.Created, 0)) > wired.Stale {
 			_, _ = e.ImageRemove(ctx, old.ID, client.ImageRemoveOptions{PruneChildren: true})

@@ -94,7 +94,8 @@ timeline: [{at: 0s, pause: auth}]
 	g.Expect(err).NotTo(HaveOccurred())
 	h := &harness{Cmd: exec.CommandContext(t.Context(), binary, "run", file, "--runtime", runtime), containers: runtime == testenv.Docker.Name}
 	h.Dir, h.Stdout, h.Stderr, h.SysProcAttr = dir, &h.output, &h.output, &syscall.SysProcAttr{Setpgid: true}
-	h.Env = append(h.Environ(), "TMPDIR="+dir)
+	// No image of a run may be looked for in a mirror, and it cleans up without Ryuk.
+	h.Env = append(h.Environ(), "TMPDIR="+dir, "TESTCONTAINERS_HUB_IMAGE_NAME_PREFIX=no such mirror", "TESTCONTAINERS_RYUK_DISABLED=true")
 	g.Expect(h.Start()).To(Succeed())
 	return h
 }
