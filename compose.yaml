@@ -5,6 +5,7 @@ x-common: &common
   user: "65534:65534"
   cap_drop: [ALL]
   restart: on-failure
+  pull_policy: never # the images are built here, and no registry has them
   # Docker answers for the services' names. This keeps the name of one that is
   # stopped from being asked of the outside world, which is slow to say no.
   dns: [127.0.0.1]
@@ -35,7 +36,6 @@ services:
   etcd:
     <<: *common
     image: faultshop-node
-    pull_policy: never
     command: [serve, etcd, --compose, etcd]
     healthcheck: *awaited
     ports:
@@ -50,6 +50,7 @@ services:
     image: faultshop-redis
     build: {context: ., target: redis}
     command: [--save, "", --protected-mode, "no"]
+    tmpfs: [/data] # or the official image would leave a volume behind at each `down`
     healthcheck:
       <<: *health
       test: [CMD, redis-cli, ping]
@@ -57,88 +58,81 @@ services:
   inventory-1:
     <<: *common
     image: faultshop-node
-    pull_policy: never
     command: [serve, inventory, --compose, inventory-1]
     healthcheck: *health
     ports:
       - "127.0.0.1::9090"
     depends_on:
-      etcd: {condition: service_healthy}
-      toxiproxy: {condition: service_healthy}
+      etcd: {condition: service_started}
+      toxiproxy: {condition: service_started}
 
   price-1:
     <<: *common
     image: faultshop-node
-    pull_policy: never
     command: [serve, price, --compose, price-1]
     healthcheck: *health
     ports:
       - "127.0.0.1::9090"
     depends_on:
-      etcd: {condition: service_healthy}
-      toxiproxy: {condition: service_healthy}
+      etcd: {condition: service_started}
+      toxiproxy: {condition: service_started}
 
   recommend-1:
     <<: *common
     image: faultshop-node
-    pull_policy: never
     command: [serve, recommend, --compose, recommend-1]
     healthcheck: *health
     ports:
       - "127.0.0.1::9090"
     depends_on:
-      etcd: {condition: service_healthy}
-      toxiproxy: {condition: service_healthy}
+      etcd: {condition: service_started}
+      toxiproxy: {condition: service_started}
 
   auth-1:
     <<: *common
     image: faultshop-node
-    pull_policy: never
     command: [serve, auth, --compose, auth-1]
     healthcheck: *health
     ports:
       - "127.0.0.1::9090"
     volumes: ["keys:/keys"]
     depends_on:
-      etcd: {condition: service_healthy}
-      toxiproxy: {condition: service_healthy}
+      etcd: {condition: service_started}
+      toxiproxy: {condition: service_started}
 
   product-1:
     <<: *common
     image: faultshop-node
-    pull_policy: never
     command: [serve, product, --compose, product-1]
     healthcheck: *health
     ports:
       - "127.0.0.1::9090"
     depends_on:
-      etcd: {condition: service_healthy}
+      etcd: {condition: service_started}
       inventory-1: {condition: service_started}
       price-1: {condition: service_started}
       recommend-1: {condition: service_started}
       redis: {condition: service_started}
-      toxiproxy: {condition: service_healthy}
+      toxiproxy: {condition: service_started}
 
   product-2:
     <<: *common
     image: faultshop-node
-    pull_policy: never
     command: [serve, product, --compose, product-2]
     healthcheck: *health
     ports:
       - "127.0.0.1::9090"
     depends_on:
-      etcd: {condition: service_healthy}
+      etcd: {condition: service_started}
       inventory-1: {condition: service_started}
       price-1: {condition: service_started}
       recommend-1: {condition: service_started}
       redis: {condition: service_started}
-      toxiproxy: {condition: service_healthy}
+      toxiproxy: {condition: service_started}
 
   gateway-1:
     <<: *common
     image: faultshop-node
-    pull_policy: never
     command: [serve, gateway, --compose, gateway-1]
     healthcheck: *awaited
     ports:
@@ -146,16 +140,15 @@ services:
     volumes: ["keys:/keys"]
     depends_on:
       auth-1: {condition: service_started}
-      etcd: {condition: service_healthy}
+      etcd: {condition: service_started}
       product-1: {condition: service_started}
       product-2: {condition: service_started}
       redis: {condition: service_started}
-      toxiproxy: {condition: service_healthy}
+      toxiproxy: {condition: service_started}
 
   gateway-2:
     <<: *common
     image: faultshop-node
-    pull_policy: never
     command: [serve, gateway, --compose, gateway-2]
     healthcheck: *awaited
     ports:
@@ -163,11 +156,11 @@ services:
     volumes: ["keys:/keys"]
     depends_on:
       auth-1: {condition: service_started}
-      etcd: {condition: service_healthy}
+      etcd: {condition: service_started}
       product-1: {condition: service_started}
       product-2: {condition: service_started}
       redis: {condition: service_started}
-      toxiproxy: {condition: service_healthy}
+      toxiproxy: {condition: service_started}
 
   nginx:
     <<: *common

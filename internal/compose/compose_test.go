@@ -6,6 +6,7 @@ import (
 	"net"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -71,6 +72,27 @@ func TestEveryNodeIsACheckedNonRootServiceOnLoopback(t *testing.T) {
 				t.Errorf("%s publishes %s", name, port)
 			}
 		}
+	}
+}
+
+// The images that tests run on would show neither fault.
+func TestNothingIsPulledAndRedisLeavesNoVolume(t *testing.T) {
+	var file struct {
+		Services map[string]struct {
+			PullPolicy string `yaml:"pull_policy"`
+			Tmpfs      []string
+		}
+	}
+	if err := yaml.Unmarshal(must(os.ReadFile(composeFile)), &file); err != nil {
+		t.Fatal(err)
+	}
+	for name, s := range file.Services {
+		if s.PullPolicy != "never" {
+			t.Errorf("Compose would ask Docker Hub for the image of %s before it builds it", name)
+		}
+	}
+	if !slices.Contains(file.Services["redis"].Tmpfs, "/data") {
+		t.Error("nothing covers the volume that the official Redis image declares")
 	}
 }
 

@@ -35,12 +35,13 @@ func Write(w io.Writer) error {
 			if link.From != i.Name {
 				continue
 			}
-			// Each wait for health costs an interval, so only those that matter are
-			// made: the rules before the first request, and gateways before the public.
-			s.After[serve.Toxiproxy], s.After[link.To] = healthy, started
-			if link.To == protocol.Etcd || i.Role == protocol.Nginx {
-				s.After[link.To], awaited[link.To] = healthy, true
+			// A wait for health costs an interval, so only nginx makes one. No request
+			// comes before it, and the others fetch their rules as soon as etcd answers.
+			condition := started
+			if i.Role == protocol.Nginx {
+				condition, awaited[link.To] = healthy, true
 			}
+			s.After[serve.Toxiproxy], s.After[link.To] = condition, condition
 		}
 		if i.Role == protocol.Etcd {
 			s.After[serve.Toxiproxy] = started // whose entry builds the image
