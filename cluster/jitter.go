@@ -1,7 +1,6 @@
 package cluster
 
 import (
-	"context"
 	"crypto/sha256"
 	"encoding/binary"
 	"time"
@@ -16,14 +15,4 @@ func Jitter(name string, d time.Duration) time.Duration {
 	sum := sha256.Sum256([]byte(name))
 	cut := binary.BigEndian.Uint64(sum[:]) % uint64(d/4+1)
 	return (d - time.Duration(cut) - 1) | 1
-}
-
-// Sleep waits for d, and returns false if ctx ends first.
-func Sleep(ctx context.Context, d time.Duration) bool {
-	select {
-	case <-time.After(d):
-		return true
-	case <-ctx.Done():
-		return false
-	}
 }

@@ -1,7 +1,6 @@
 package nginx
 
 import (
-	"context"
 	"net/http"
 	"net/netip"
 	"reflect"
@@ -11,6 +10,7 @@ import (
 	"time"
 
 	"github.com/faultshop/faultshop/cluster/discovery"
+	"github.com/faultshop/faultshop/internal/nap"
 	"github.com/faultshop/faultshop/internal/protocol"
 	"github.com/faultshop/faultshop/rules"
 )
@@ -103,7 +103,7 @@ func (m *Model) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 			protocol.Reject(w, r, protocol.Nginx, worker.RejectStatus, retryAfter(limit))
 			return
 		}
-		if delay > 0 && !hold(r.Context(), delay) {
+		if delay > 0 && !nap.For(r.Context(), delay) {
 			fail(w, statusClientClosed)
 			return
 		}
@@ -149,16 +149,6 @@ func (m *Model) leave(client netip.Addr) {
 	defer m.mu.Unlock()
 	if m.inProgress[client]--; m.inProgress[client] == 0 {
 		delete(m.inProgress, client)
-	}
-}
-
-// hold waits, and reports whether the client is still there.
-func hold(ctx context.Context, delay time.Duration) bool {
-	select {
-	case <-time.After(delay):
-		return true
-	case <-ctx.Done():
-		return false
 	}
 }
 

@@ -9,6 +9,7 @@ import (
 
 	"github.com/faultshop/faultshop/cluster"
 	"github.com/faultshop/faultshop/cluster/kv"
+	"github.com/faultshop/faultshop/internal/nap"
 )
 
 // renewEvery leaves time for one renewal to go unanswered and the next to
@@ -78,7 +79,7 @@ func (r *Registration) run(ctx context.Context) {
 			// still be alive, and is tried again.
 			r.lease, r.listed = kv.NoLease, false
 		}
-		if !cluster.Sleep(ctx, cluster.Jitter(r.key, pause)) {
+		if !nap.For(ctx, cluster.Jitter(r.key, pause)) {
 			return
 		}
 	}

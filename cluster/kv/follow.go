@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/faultshop/faultshop/cluster"
+	"github.com/faultshop/faultshop/internal/nap"
 )
 
 // maxWait bounds one Wait. A quiet prefix and a silent link look the same from
@@ -57,7 +58,7 @@ func (f Follower) Run(ctx context.Context, read func(context.Context) (int64, er
 		if f.GiveUp {
 			return
 		}
-		cluster.Sleep(ctx, f.jitter(RetryPause))
+		nap.For(ctx, f.jitter(RetryPause))
 	}
 }
 

@@ -12,10 +12,10 @@ import (
 	"testing"
 	"time"
 
-	"github.com/faultshop/faultshop/cluster"
 	ct "github.com/faultshop/faultshop/cluster/internal/clustertest"
 	"github.com/faultshop/faultshop/cluster/kv"
 	"github.com/faultshop/faultshop/cluster/rulestore"
+	"github.com/faultshop/faultshop/internal/nap"
 )
 
 const atOnce = 10 * time.Millisecond
@@ -163,7 +163,7 @@ func TestEachCallHasItsOwnDeadline(t *testing.T) {
 		publish(w, "a")
 		slow := kv.Linked(w.Store, func(ctx context.Context, serve func(context.Context)) error {
 			serve(ctx)
-			cluster.Sleep(ctx, kv.CallTimeout*6/10)
+			nap.For(ctx, kv.CallTimeout*6/10)
 			return ctx.Err()
 		})
 		start(w, slow, nil, rulestore.Nowhere).follow().logs(2*kv.CallTimeout, "+a")

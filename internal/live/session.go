@@ -9,8 +9,8 @@ import (
 	"sync"
 	"time"
 
-	"github.com/faultshop/faultshop/cluster"
 	"github.com/faultshop/faultshop/internal/load"
+	"github.com/faultshop/faultshop/internal/nap"
 	"github.com/faultshop/faultshop/internal/protocol"
 	"github.com/faultshop/faultshop/internal/run"
 	"github.com/faultshop/faultshop/internal/runtimes"
@@ -88,7 +88,7 @@ func open(ctx context.Context, base scenario.Scenario, runtime runtimes.Runtime)
 func (s *session) now() time.Duration { return time.Since(s.shop.Origin) }
 
 func (s *session) everyStep(f func()) {
-	for f(); cluster.Sleep(s.life, step-s.now()%step); {
+	for f(); nap.For(s.life, step-s.now()%step); {
 		f()
 	}
 }

@@ -15,10 +15,10 @@ import (
 	"sync"
 	"time"
 
-	"github.com/faultshop/faultshop/cluster"
 	"github.com/faultshop/faultshop/internal/crew"
 	"github.com/faultshop/faultshop/internal/draw"
 	"github.com/faultshop/faultshop/internal/history"
+	"github.com/faultshop/faultshop/internal/nap"
 	"github.com/faultshop/faultshop/internal/protocol"
 	"github.com/faultshop/faultshop/internal/scenario"
 	"github.com/faultshop/faultshop/internal/token"
@@ -84,7 +84,7 @@ func (g *Generator) PlayWhile(ctx, wanted context.Context, loads []scenario.Load
 		c := clients[s.index]
 		u := g.pick(s, c.users)
 		planned = max(s.next.Truncate(protocol.Tick)+protocol.Phase(g.Recorder.Planned()), planned+1)
-		if !cluster.Sleep(wanted, time.Until(g.Origin.Add(planned))) {
+		if !nap.For(wanted, time.Until(g.Origin.Add(planned))) {
 			return
 		}
 		j := job{user: u, client: c, request: history.Request{Planned: planned, User: u.number, Address: u.address, VIP: u.vip, Load: uint16(s.index)}}

@@ -15,7 +15,6 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/faultshop/faultshop/cluster"
 	"github.com/faultshop/faultshop/cluster/discovery"
 	"github.com/faultshop/faultshop/cluster/kv"
 	"github.com/faultshop/faultshop/cluster/quota"
@@ -24,6 +23,7 @@ import (
 	"github.com/faultshop/faultshop/internal/crew"
 	"github.com/faultshop/faultshop/internal/draw"
 	"github.com/faultshop/faultshop/internal/event"
+	"github.com/faultshop/faultshop/internal/nap"
 	"github.com/faultshop/faultshop/internal/protocol"
 	"github.com/faultshop/faultshop/internal/upstream"
 	"github.com/faultshop/faultshop/rules"
@@ -211,7 +211,7 @@ func (n *Node) Drain() {
 	if err := n.registration.Drain(ctx); err != nil {
 		n.env.Logger.Warn("still listed until the lease runs out", "error", err)
 	}
-	cluster.Sleep(n.life, drainNotice)
+	nap.For(n.life, drainNotice)
 }
 
 // Wait returns when the node's life has ended, and its background work too.

@@ -8,8 +8,8 @@ import (
 	"sync"
 	"time"
 
-	"github.com/faultshop/faultshop/cluster"
 	"github.com/faultshop/faultshop/internal/history"
+	"github.com/faultshop/faultshop/internal/nap"
 	"github.com/faultshop/faultshop/internal/runtimes"
 	"github.com/faultshop/faultshop/internal/scenario"
 )
@@ -52,7 +52,7 @@ func play(ctx, outside context.Context, s scenario.Scenario, runtime runtimes.Ru
 
 	var watcher, timeline sync.WaitGroup
 	watcher.Go(func() {
-		for outside.Err() == nil && !shop.broken.Load() && cluster.Sleep(ctx, 100*time.Millisecond) {
+		for outside.Err() == nil && !shop.broken.Load() && nap.For(ctx, 100*time.Millisecond) {
 			if options.Progress != nil {
 				options.Progress(min(max(time.Since(shop.Origin), 0), s.Duration))
 			}
@@ -109,7 +109,7 @@ func actions(s scenario.Scenario) (during, after []history.Action) {
 func (s *Shop) act(ctx context.Context, a history.Action) {
 	due := s.Origin.Add(a.At)
 	// The nanosecond lets one action's effects settle before the next, in virtual time.
-	if !cluster.Sleep(ctx, max(time.Until(due), time.Nanosecond)) || ctx.Err() != nil {
+	if !nap.For(ctx, max(time.Until(due), time.Nanosecond)) || ctx.Err() != nil {
 		return
 	}
 	a.At = time.Since(s.Origin)

@@ -73,6 +73,7 @@ func TestMistakesAreNamedWithTheirLine(t *testing.T) {
 		{head + "timeline:\n- {link: product->inventry, toxic: down}", `s.yaml:4: unknown link "product->inventry"; did you mean "product->inventory"?`},
 		{head + "timeline:\n- {link: product->price, toxic: lag}", `s.yaml:4: toxic: unknown value "lag"`},
 		{head + "timeline:\n- {link: product->price, toxic: down, latency: 1s}", "latency does not go with down"},
+		{head + "timeline:\n- {link: product->price, toxic: reset_peer, timeout: 2s}", "s.yaml:4: reset_peer can wait 1s at most"},
 		{head + "timeline:\n- {link: product->price, toxic: slicer}", "needs an average_size"},
 		{head + "timeline:\n- {kill: price, pause: price}", "pause does not go with kill"},
 		{head + "timeline:\n- {kill: price-2}", `unknown service "price-2"; did you mean "price-1"?`},

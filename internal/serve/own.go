@@ -13,8 +13,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/faultshop/faultshop/cluster"
 	"github.com/faultshop/faultshop/cluster/etcd"
+	"github.com/faultshop/faultshop/internal/nap"
 	"github.com/faultshop/faultshop/internal/node"
 	"github.com/faultshop/faultshop/internal/protocol"
 )
@@ -42,7 +42,7 @@ func (s *server) runProgram(ctx context.Context, serve func() error) error {
 	context.AfterFunc(ended, func() { s.fail(context.Cause(ended)) })
 	s.log.Info("waiting for your command to accept connections on $LISTEN_ADDR", "address", s.Listen)
 	for !accepts(s.Listen) {
-		if !cluster.Sleep(ended, 10*time.Millisecond) || ctx.Err() != nil {
+		if !nap.For(ended, 10*time.Millisecond) || ctx.Err() != nil {
 			return cmp.Or(context.Cause(ended), ctx.Err())
 		}
 	}

@@ -4,8 +4,8 @@ import (
 	"context"
 	"time"
 
-	"github.com/faultshop/faultshop/cluster"
 	"github.com/faultshop/faultshop/internal/event"
+	"github.com/faultshop/faultshop/internal/nap"
 )
 
 // watchStalls reports each time that the process wakes late, until ctx ends.
@@ -14,8 +14,8 @@ import (
 // time while a node in another container starves, and that node's slowness
 // would then be judged as the shop's.
 func watchStalls(ctx context.Context, emit event.Sink) {
-	const nap = 25 * time.Millisecond
-	for due := time.Now().Add(nap); cluster.Sleep(ctx, nap); due = time.Now().Add(nap) {
+	const interval = 25 * time.Millisecond
+	for due := time.Now().Add(interval); nap.For(ctx, interval); due = time.Now().Add(interval) {
 		if late := time.Since(due); late > event.MaxLag {
 			emit(event.Event{Kind: event.Stalled, At: due, Took: late})
 		}

@@ -14,10 +14,10 @@ import (
 
 	. "github.com/onsi/gomega"
 
-	"github.com/faultshop/faultshop/cluster"
 	"github.com/faultshop/faultshop/cluster/discovery"
 	"github.com/faultshop/faultshop/internal/crew"
 	"github.com/faultshop/faultshop/internal/event"
+	"github.com/faultshop/faultshop/internal/nap"
 	"github.com/faultshop/faultshop/internal/protocol"
 	"github.com/faultshop/faultshop/internal/upstream"
 	"github.com/faultshop/faultshop/rules"
@@ -36,7 +36,7 @@ type fixture struct {
 }
 
 func (f *fixture) RoundTrip(r *http.Request) (*http.Response, error) {
-	if !cluster.Sleep(r.Context(), time.Second) {
+	if !nap.For(r.Context(), time.Second) {
 		return nil, r.Context().Err()
 	}
 	answer, up := f.answers[r.URL.Host]

@@ -15,6 +15,7 @@ import (
 	"github.com/rs/zerolog"
 
 	"github.com/faultshop/faultshop/cluster"
+	"github.com/faultshop/faultshop/internal/nap"
 )
 
 // A Fault is the state of the network between one client and its server.
@@ -64,7 +65,7 @@ func memoryLink() (cluster.Link, Network) {
 		serve(ctx)
 		switch fault, _ = state(); fault {
 		case Slow:
-			cluster.Sleep(ctx, Latency)
+			nap.For(ctx, Latency)
 		case Silent:
 			<-ctx.Done()
 		}

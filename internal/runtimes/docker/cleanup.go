@@ -9,7 +9,7 @@ import (
 	"github.com/moby/moby/client"
 	"golang.org/x/sync/errgroup"
 
-	"github.com/faultshop/faultshop/cluster"
+	"github.com/faultshop/faultshop/internal/nap"
 	"github.com/faultshop/faultshop/internal/serve"
 )
 
@@ -40,7 +40,7 @@ func (e engine) remove(ctx context.Context, run string) error {
 		if err == nil {
 			return nil
 		}
-		if !cluster.Sleep(ctx, 200*time.Millisecond) {
+		if !nap.For(ctx, 200*time.Millisecond) {
 			return fmt.Errorf("removing what has the label %s=%s: %w", runLabel, run, err)
 		}
 	}

@@ -13,6 +13,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"strings"
 	"sync"
 	"time"
 
@@ -88,7 +89,7 @@ func connect(ctx context.Context) (engine, error) {
 	}
 	defer plain.Close()
 	_, unreachable := plain.ServerVersion(ctx, client.ServerVersionOptions{})
-	if errors.Is(unreachable, os.ErrPermission) {
+	if unreachable != nil && strings.Contains(unreachable.Error(), os.ErrPermission.Error()) { // the client keeps only the words
 		absent = errors.New("this user may not use the Docker engine; allow it with: sudo usermod -aG docker $USER (then log in again)")
 	}
 	if unreachable != nil && os.Getenv(client.EnvOverrideHost) != "" {

@@ -13,7 +13,7 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/faultshop/faultshop/cluster"
+	"github.com/faultshop/faultshop/internal/nap"
 )
 
 // A process is a node's, with all that it has started.
@@ -35,7 +35,7 @@ func (p process) SetPaused(ctx context.Context, paused bool) error {
 		if stopped != 0 {
 			return err
 		}
-		if !cluster.Sleep(ctx, time.Millisecond) {
+		if !nap.For(ctx, time.Millisecond) {
 			return ctx.Err()
 		}
 	}

@@ -19,11 +19,11 @@ import (
 	"sync"
 	"time"
 
-	"github.com/faultshop/faultshop/cluster"
 	"github.com/faultshop/faultshop/cluster/kv"
 	"github.com/faultshop/faultshop/cluster/quota"
 	"github.com/faultshop/faultshop/internal/draw"
 	"github.com/faultshop/faultshop/internal/event"
+	"github.com/faultshop/faultshop/internal/nap"
 	"github.com/faultshop/faultshop/internal/node"
 	"github.com/faultshop/faultshop/internal/protocol"
 	"github.com/faultshop/faultshop/internal/runtimes"
@@ -195,10 +195,10 @@ func (s *stack) Stop(_ context.Context, name string) error {
 	s.tasks.Go(func() {
 		p.node.Drain()
 		p.closed.Store(true)
-		for p.serving.Load() > 0 && cluster.Sleep(p.life, 10*time.Millisecond) {
+		for p.serving.Load() > 0 && nap.For(p.life, 10*time.Millisecond) {
 		}
 		// The last answers get a moment to leave, as they would from a socket.
-		if cluster.Sleep(p.life, time.Millisecond) {
+		if nap.For(p.life, time.Millisecond) {
 			s.kill(name, p)
 		}
 	})

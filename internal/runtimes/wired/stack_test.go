@@ -15,7 +15,7 @@ import (
 	"github.com/Shopify/toxiproxy/v2/toxics"
 	. "github.com/onsi/gomega"
 
-	"github.com/faultshop/faultshop/cluster"
+	"github.com/faultshop/faultshop/internal/nap"
 	"github.com/faultshop/faultshop/internal/protocol"
 	"github.com/faultshop/faultshop/internal/run"
 	"github.com/faultshop/faultshop/internal/runtimes"
@@ -166,7 +166,7 @@ func TestToxicsComeAndGoInAnyOrderOnABusyLink(t *testing.T) {
 	defer load.Wait()
 	defer stop()
 	load.Go(func() {
-		for cluster.Sleep(ctx, 10*time.Millisecond) {
+		for nap.For(ctx, 10*time.Millisecond) {
 			load.Go(func() { _, _ = page(shop, shop.Key) })
 		}
 	})
