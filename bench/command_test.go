@@ -58,14 +58,14 @@ func BenchmarkSim(b *testing.B) {
 		{200, 5000 * time.Second, 300 * time.Millisecond},
 	} {
 		b.Run(fmt.Sprintf("%d-per-s/%.0fs/latency-%s", c.rate, c.length.Seconds(), c.latency), func(b *testing.B) {
-			// Instances and users grow with the rate, so that more of it is not just more rejections.
-			scale := c.rate / 200
+			// The workers and the cap grow with the rate, so that more of it is not just more rejections.
 			file := write(b, "s.yaml", fmt.Sprintf(`
 duration: %[1]s
-stack: {gateway: {instances: %[2]d}, product: {instances: %[2]d}}
-load: [{rate: %[3]d/s, users: %[4]d}]
-timeline: [{at: %[5]s, for: %[6]s, link: product->inventory, toxic: latency, latency: %[7]s}]`,
-				c.length, scale, c.rate, 1000*scale, c.length/6, c.length/2, c.latency))
+stack: {gateway: {workers: %[2]d}, product: {workers: %[2]d}}
+rules: {product: {concurrency: %[3]d}}
+load: [{rate: %[3]d/s}]
+timeline: [{at: %[4]s, for: %[5]s, link: product->inventory, toxic: latency, latency: %[6]s}]`,
+				c.length, 2*c.rate, c.rate, c.length/6, c.length/2, c.latency))
 			for b.Loop() {
 				cmd := exec.Command(faultshop, "run", file)
 				cmd.Env = append(os.Environ(), "GOMAXPROCS=1")

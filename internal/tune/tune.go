@@ -9,6 +9,7 @@ import (
 	"runtime/debug"
 	"runtime/metrics"
 	"sync"
+	"time"
 )
 
 // A Tuner keeps the runtime suited to simulations while any are running.
@@ -45,31 +46,38 @@ func (t *Tuner) count(change int) {
 		runtime.GOMAXPROCS(cores)
 	}
 	if t.simulations > 0 && !t.pacing && !userPaces() {
-		t.pace()
+		t.pacing = true
+		go t.pace()
 	}
 }
 
-// pace sets how much garbage is made before the next collection. It does so
-// again after each one, for as long as a simulation is running.
+// pace sets anew, after each collection, how much garbage is made before the next.
 //
 // By default the collector would run all the time beside a tiny history, and double
-// the memory of a huge one, though a history holds no pointers to follow. Its real
-// work is the requests in flight, and their stacks are a measure of that.
+// the memory of a huge one, though a history holds no pointers to follow. Here only
+// what it must scan counts, which is mostly the requests in flight.
 func (t *Tuner) pace() {
 	const mb = 1 << 20
-	sizes := []metrics.Sample{{Name: "/gc/heap/live:bytes"}, {Name: "/gc/scan/stack:bytes"}}
-	metrics.Read(sizes)
-	live, stacks := sizes[0].Value.Uint64(), sizes[1].Value.Uint64()
-	garbage := max(20*mb, min(10*stacks, 200*mb+stacks))
-	debug.SetGCPercent(max(5, int(100*garbage/max(live+stacks, 4*mb))))
-	t.pacing = true
-	runtime.AddCleanup(new([32]byte), func(t *Tuner) {
-		t.mu.Lock()
-		defer t.mu.Unlock()
-		if t.pacing = false; t.simulations > 0 {
-			t.pace()
+	samples := []metrics.Sample{
+		{Name: "/gc/cycles/total:gc-cycles"}, {Name: "/gc/heap/live:bytes"}, {Name: "/gc/scan/total:bytes"}, {Name: "/gc/scan/stack:bytes"},
+	}
+	var paced uint64
+	for ; t.goOnPacing(); time.Sleep(3 * time.Millisecond) {
+		metrics.Read(samples)
+		cycle, live, scanned, stacks := samples[0].Value.Uint64(), samples[1].Value.Uint64(), samples[2].Value.Uint64(), samples[3].Value.Uint64()
+		if cycle != paced {
+			garbage := max(20*mb, min(3*scanned, 100*mb+scanned))
+			debug.SetGCPercent(max(1, int(100*garbage/max(live+stacks, 4*mb))))
+			paced = cycle
 		}
-	}, t)
+	}
+}
+
+func (t *Tuner) goOnPacing() bool {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.pacing = t.simulations > 0
+	return t.pacing
 }
 
 // Reading keeps garbage small while a history is read, and gives the history's
