@@ -23,7 +23,7 @@ type Crew struct {
 
 type task struct {
 	run  func()
-	done *sync.WaitGroup
+	done chan struct{}
 }
 
 // New returns a crew whose idle goroutines end with life.
@@ -40,9 +40,13 @@ func New(life context.Context) *Crew {
 	return c
 }
 
-// Go is group.Go(f). It never waits: if nobody is idle, the crew grows.
-func (c *Crew) Go(group *sync.WaitGroup, f func()) {
-	group.Add(1)
+// Go starts f, and returns a channel that is closed when f has returned. It never
+// waits: if nobody is idle, the crew grows.
+//
+// A WaitGroup for each page would do as well, but in virtual time the runtime keeps
+// 32 bytes of every one for ever.
+func (c *Crew) Go(f func()) <-chan struct{} {
+	t := task{f, make(chan struct{})}
 	c.mu.Lock()
 	var inbox chan task
 	if n := len(c.idle) - 1; n >= 0 {
@@ -52,13 +56,14 @@ func (c *Crew) Go(group *sync.WaitGroup, f func()) {
 		go c.work(inbox)
 	}
 	c.mu.Unlock()
-	inbox <- task{f, group}
+	inbox <- t
+	return t.done
 }
 
 func (c *Crew) work(inbox chan task) {
 	for t := range inbox {
 		t.run()
-		t.done.Done()
+		close(t.done)
 		if !c.rest(inbox) {
 			return
 		}

@@ -90,7 +90,9 @@ func (g *Generator) PlayWhile(ctx, wanted context.Context, loads []scenario.Load
 		j := job{user: u, client: c, request: history.Request{Planned: planned, User: u.number, Address: u.address, VIP: u.vip, Load: uint16(s.index)}}
 		j.id = g.Recorder.Plan(j.request)
 		inFlight <- struct{}{}
-		senders.Go(&sending, func() {
+		sending.Add(1)
+		senders.Go(func() {
+			defer sending.Done()
 			g.send(ctx, j)
 			<-inFlight
 		})

@@ -8,7 +8,6 @@ package product
 import (
 	"context"
 	"net/http"
-	"sync"
 	"sync/atomic"
 	"time"
 
@@ -142,11 +141,11 @@ func (s *Service) detail(w http.ResponseWriter, r *http.Request) {
 	clients := &s.guards.Load().clients
 	page := Page{ID: v.item.ID, Name: v.item.Name, Description: v.item.Description}
 	var results [3]result
-	var others sync.WaitGroup
-	s.crew.Go(&others, func() { page.Price, results[1] = s.price.fetch(v, clients[1]) })
-	s.crew.Go(&others, func() { page.Recommendations, results[2] = s.recommendations.fetch(v, clients[2]) })
+	price := s.crew.Go(func() { page.Price, results[1] = s.price.fetch(v, clients[1]) })
+	recommendations := s.crew.Go(func() { page.Recommendations, results[2] = s.recommendations.fetch(v, clients[2]) })
 	page.Inventory, results[0] = s.inventory.fetch(v, clients[0])
-	others.Wait()
+	<-price
+	<-recommendations
 
 	if v.ctx.Err() != nil {
 		return // the caller has left
