@@ -89,7 +89,7 @@ func (p *player) job(play play) (job batch.Job, err error) {
 //
 // A spec has windows and bounds of its own, which the run's verdict knows nothing
 // of. So one that fails on a run that the machine held up says nothing either way.
-// Like an inconclusive run, that run is played once more, alone, and then counts.
+// That run is played once more, alone, and the new one counts whatever it shows.
 func (p *player) examine(ctx context.Context, subject play, spec func(*Run)) {
 	seen := map[play]*Run{}
 	look := func() { spec(p.await(ctx, subject, seen)) }

@@ -31,8 +31,12 @@ type Job struct {
 // A Machine plays jobs. Calls of Play that overlap take turns, a wave at a time.
 type Machine struct{ busy sync.Mutex }
 
+// replays is how often an inconclusive run may be played again. A shared host
+// pauses a whole machine now and then, and one pause of 200 ms spoils a short run.
+const replays = 3
+
 // Play returns when every job is done. A real run that is inconclusive is played
-// once more, alone, and that run counts whatever it shows.
+// again, alone. The first run that has a verdict counts, whichever that is.
 func (m *Machine) Play(ctx context.Context, jobs ...Job) {
 	var virtual, timed []Job
 	for _, job := range jobs {
@@ -45,7 +49,7 @@ func (m *Machine) Play(ctx context.Context, jobs ...Job) {
 	m.simulate(ctx, virtual)
 	for _, wave := range waves(timed, runtime.NumCPU()) {
 		for i, outcome := range m.together(ctx, wave...) {
-			if outcome.run.Verdict == check.Inconclusive {
+			for n := 0; n < replays && outcome.run.Verdict == check.Inconclusive; n++ {
 				outcome = m.together(ctx, wave[i])[0]
 			}
 			wave[i].Done(outcome.run, outcome.err)

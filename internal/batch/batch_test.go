@@ -98,13 +98,14 @@ func TestAWaveStartsAndEndsTogether(t *testing.T) {
 	g.Expect(steps[6:]).To(ConsistOf("short pass", "slow pass", "broken no engine"))
 }
 
-func TestHeavyStacksGoAloneAndAnInconclusiveRunGoesTwice(t *testing.T) {
+func TestHeavyStacksGoAloneAndOnlyAnInconclusiveRunGoesAgain(t *testing.T) {
 	var s stage
 	heavy := fmt.Sprintf("{duration: 100ms, rules: off, load: [{rate: %d/s}]", 200*runtime.NumCPU())
-	s.add(t, "a", 0, heavy+"}")
+	s.add(t, "a", 0, heavy+", expect: [{failed: 100%}]}")
 	s.add(t, "b", 0, heavy+", expect: [{during: 0s..1ms, fresh: 100%}]}")
 	NewWithT(t).Expect(s.play(t)).To(Equal([]string{
-		"a is up", "a begins", "a closes", "a pass",
-		"b is up", "b begins", "b closes", "b is up", "b closes", "b inconclusive",
+		"a is up", "a begins", "a closes", "a fail",
+		"b is up", "b begins", "b closes",
+		"b is up", "b closes", "b is up", "b closes", "b is up", "b closes", "b inconclusive",
 	}))
 }
