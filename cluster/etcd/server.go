@@ -74,6 +74,8 @@ func (c ServerConfig) embedded() *embed.Config {
 	config.AdvertiseClientUrls = config.ListenClientUrls
 	config.ListenPeerUrls = nil // A lone member has no peers to listen for.
 	config.EnableGRPCGateway = false
+	// With no quota given, etcd maps 10 GB, and panics where address space is capped.
+	config.QuotaBackendBytes = 512 << 20
 
 	// The election timeout is also the start-up time, and etcd stretches any
 	// lease to at least one and a half of them.
