@@ -103,3 +103,11 @@ system:
 		g.Expect(finishedPerSecond).To(BeNumerically("~", c.knee, c.knee/100), "%+v", c)
 	}
 }
+
+func TestAValueOfExactlyItsTTLIsStillGood(t *testing.T) {
+	run := playText(t, `
+duration: 2s
+load: [{rate: 20/s, arrivals: even, keys: 1}]
+system: {web: {calls: [{cache: {ttl: 50ms}, miss: [db]}]}, db: {}}`)
+	NewWithT(t).Expect(run.Overall().PerPage("calls.db")).To(Equal(0.5))
+}

@@ -81,3 +81,11 @@ var _ = suite.Given("faults that depend on the wire", "testdata/wire.yaml",
 		lesson.When("an instance is killed behind a toxic", "lingering-proxy", ownChecks)
 		lesson.When("a call takes exactly slow_call", "slow-tie", ownChecks)
 	})
+
+// Virtual time has things that happen at one instant. These hold sim to the order that a real wire gives them.
+var _ = suite.Given("things that are due together", "testdata/ties.yaml",
+	Label("conformance", "wire", harness.Core), func(lesson harness.Lesson) {
+		ownChecks := func(harness.Then) {}
+		lesson.When("a call ends just as a request wants its slot", "base", ownChecks)
+		lesson.When("an answer takes exactly the SLO", "slo", ownChecks)
+	})

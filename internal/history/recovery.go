@@ -24,7 +24,7 @@ func (h *History) Recovery(w units.Window, load string) (time.Duration, bool) {
 			requests++
 			if r.Outcome == Rejected {
 				rejected++
-			} else if r.Outcome == Fresh && r.Latency <= slo {
+			} else if r.Outcome == Fresh && !r.Late(slo) {
 				sound++
 			}
 		}

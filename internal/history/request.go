@@ -19,6 +19,10 @@ type Request struct {
 	Answer
 }
 
+// Late reports whether a request took as long as the SLO, or longer. Only virtual
+// time has one that takes exactly that, and on a real wire it would be a little over.
+func (r *Request) Late(slo time.Duration) bool { return r.Latency >= slo }
+
 // An Answer is what came back. The zero Answer is none at all.
 type Answer struct {
 	// Mark is an index into the history's Marks.

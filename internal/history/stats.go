@@ -131,7 +131,7 @@ func (s Stats) Served() int { return s.Outcomes[Fresh] + s.Outcomes[Degraded] }
 // Good returns how many requests were served within a time, which is usually [History.SLO]'s.
 func (s Stats) Good(within time.Duration) (n int) {
 	for r := range s.requests {
-		if r.Outcome.Served() && r.Latency <= within {
+		if r.Outcome.Served() && !r.Late(within) {
 			n++
 		}
 	}

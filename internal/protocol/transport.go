@@ -47,6 +47,10 @@ func (t HTTPTransport) exchange(ctx context.Context, out *http.Request, heard fu
 	if len(body) > MaxReplyBody {
 		err = errTooLarge
 	}
+	if deadline, ok := ctx.Deadline(); ok && time.Now().After(deadline) {
+		<-ctx.Done() // the answer is late, although the deadline's timer has yet to go off
+		err = ctx.Err()
+	}
 	if err != nil {
 		return Reply{Status: answer.StatusCode}, err
 	}

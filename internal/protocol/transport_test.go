@@ -1,6 +1,7 @@
 package protocol_test
 
 import (
+	"context"
 	"io"
 	"net/http"
 	"net/http/httptest"
@@ -8,6 +9,7 @@ import (
 	"sync"
 	"sync/atomic"
 	"testing"
+	"time"
 
 	. "github.com/onsi/gomega"
 
@@ -64,4 +66,31 @@ func TestBodies(t *testing.T) {
 	g.Expect(echo(0)).To(BeEmpty())
 	g.Expect(echo(1024)).To(HaveLen(protocol.MaxReplyBody))
 	g.Expect(echo(1025)).Error().To(MatchError(ContainSubstring("larger than the limit")))
+}
+
+// A tardy context's deadline has passed, and its timer goes off only when somebody waits for it.
+type tardy struct {
+	context.Context
+	end func()
+}
+
+func (tardy) Deadline() (time.Time, bool) { return time.Now().Add(-time.Microsecond), true }
+
+func (c tardy) Done() <-chan struct{} {
+	c.end()
+	return c.Context.Done()
+}
+
+type answersAtOnce struct{}
+
+func (answersAtOnce) RoundTrip(*http.Request) (*http.Response, error) {
+	return &http.Response{StatusCode: http.StatusOK, Body: http.NoBody}, nil
+}
+
+func TestAnAnswerAfterTheDeadlineIsLate(t *testing.T) {
+	ctx, cancel := context.WithCancel(t.Context())
+	defer cancel()
+	request := &protocol.Request{Method: http.MethodGet, Path: "/"}
+	_, err := protocol.HTTPTransport{RoundTripper: answersAtOnce{}}.Send(tardy{ctx, cancel}, "db-1", request)
+	NewWithT(t).Expect(err).To(MatchError(context.Canceled))
 }

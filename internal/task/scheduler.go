@@ -1,9 +1,9 @@
 // Package task runs a simulation: many tasks, one at a time, in virtual time.
 //
 // A task is a coroutine. It runs until it waits, which it does through package
-// clock, with a [Context]. What runs next is settled by time, and then by the
-// order in which it was asked for. So a simulation repeats exactly, on any
-// number of cores, and takes only as long as its computing does.
+// clock, with a [Context]. What runs next is settled by time, then by hops (see
+// [Scheduler.Hop]), and then by the order in which it was asked for. So a simulation
+// repeats exactly, on any number of cores, and takes only as long as its computing does.
 package task
 
 import (
@@ -27,6 +27,8 @@ type Scheduler struct {
 	ready   []*task
 	next    int
 	running *task
+	// hops is how many have led to what is running.
+	hops uint32
 
 	all           map[*task]struct{}
 	idle          spares[task]
@@ -55,6 +57,8 @@ type task struct {
 
 	f   func(context.Context)
 	ctx *Context
+	// hops is the scheduler's, while the task is not running.
+	hops uint32
 	// parkedIn is the context that the task waits under. Its neighbours wait under the same.
 	parkedIn   *Context
 	prev, next *task
@@ -69,11 +73,17 @@ func newScheduler(epoch time.Time) *Scheduler {
 // Elapsed returns the time since the simulation began.
 func (s *Scheduler) Elapsed() time.Duration { return s.now }
 
+// Hop notes that the running task crosses a wire. That takes no time here, and a little on a real one.
+// So of two things that are due at one instant, the one that more hops have led to comes later:
+// a request finds a slot still held by a call that ends just as it arrives.
+func (s *Scheduler) Hop() { s.hops = min(s.hops+1, maxHops) }
+
 // loop runs tasks and timers until the simulation is over, and then ends every task that is left.
 func (s *Scheduler) loop() {
 	for !s.over {
 		switch {
-		case s.timers.first() <= s.now:
+		case s.timers.first() <= s.now && (s.next == len(s.ready) || s.timers.firstHops() <= s.ready[s.next].hops):
+			s.hops = s.timers.firstHops()
 			timer := s.timers.pop()
 			if s.running = timer.task; s.running == nil {
 				timer.Func()
@@ -83,6 +93,7 @@ func (s *Scheduler) loop() {
 			s.running.resume()
 		case s.next < len(s.ready):
 			s.running = s.ready[s.next]
+			s.hops = s.running.hops
 			s.next++
 			s.running.resume()
 		default:
@@ -139,7 +150,7 @@ func (s *Scheduler) start(ctx *Context, f func(context.Context)) {
 			s.end(fmt.Errorf("at %s, more than the limit of %d requests and calls are in progress; %s", s.now, maxTasks, advice))
 		}
 	}
-	t.f, t.ctx = f, ctx
+	t.f, t.ctx, t.hops = f, ctx, s.hops
 	s.ready = append(s.ready, t)
 }
 
@@ -174,12 +185,13 @@ func (s *Scheduler) park(t *task, in *Context, until time.Duration) bool {
 		s.moveTo(until) // nothing else would run before then
 		return false
 	}
+	t.hops = s.hops
 	if until == s.now {
 		s.ready = append(s.ready, t)
 		return true
 	}
 	if until != never {
-		s.timers.push(&t.timer, until)
+		s.timers.push(&t.timer, until, s.hops)
 	}
 	t.parkedIn, t.prev, t.next = in, nil, in.parked
 	if t.next != nil {
@@ -211,5 +223,6 @@ func (t *task) Wake() {
 	}
 	t.unpark()
 	t.s.Stop(&t.timer)
+	t.hops = max(t.hops, t.s.hops)
 	t.s.ready = append(t.s.ready, t)
 }

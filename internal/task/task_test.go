@@ -43,6 +43,29 @@ func TestTasksRunInOrderOfTimeAndThenOfAsking(t *testing.T) {
 	g.Expect(got).To(Equal(want))
 }
 
+func TestOfTasksDueTogetherTheOneWithFewerHopsGoesFirst(t *testing.T) {
+	var got []string
+	NewWithT(t).Expect(Run(t.Context(), func(ctx context.Context) {
+		var group clock.Group
+		after := func(name string, hops int, d time.Duration) {
+			group.Go(ctx, func(ctx context.Context) {
+				for range hops {
+					ctx.(*Context).Scheduler().Hop()
+				}
+				_ = clock.Sleep(ctx, d)
+				got = append(got, name)
+			})
+		}
+		after("far", 2, 2*time.Second)
+		after("near", 1, 2*time.Second)
+		_ = clock.Sleep(ctx, time.Second)
+		_ = clock.Sleep(ctx, time.Second)
+		after("new", 0, 0)
+		group.Wait(ctx)
+	})).To(Succeed())
+	NewWithT(t).Expect(got).To(Equal([]string{"new", "near", "far"}))
+}
+
 func TestWorkThatEndsAtItsDeadlineIsLate(t *testing.T) {
 	var early, late error
 	NewWithT(t).Expect(Run(t.Context(), func(ctx context.Context) {

@@ -21,7 +21,7 @@ type Timer struct {
 // Set has the timer go off at a time, in place of any that it was set for.
 func (s *Scheduler) Set(t *Timer, at time.Duration) {
 	s.Stop(t)
-	s.timers.push(t, at)
+	s.timers.push(t, at, s.hops)
 }
 
 // Stop keeps the timer from going off.
@@ -31,7 +31,7 @@ func (s *Scheduler) Stop(t *Timer) {
 	}
 }
 
-// timers is a binary heap, in order of time and then of setting. It does not use
+// timers is a binary heap, in order of time, of hops, and then of setting. It does not use
 // container/heap, whose interface calls would be a tenth of a simulation's time.
 type timers struct {
 	heap []entry
@@ -39,10 +39,16 @@ type timers struct {
 }
 
 type entry struct {
-	at    time.Duration
+	at time.Duration
+	// order has the hops in its high bits, and the count of timers set in the rest.
 	order uint64
 	timer *Timer
 }
+
+const (
+	setBits = 40
+	maxHops = 1<<(64-setBits) - 1
+)
 
 // before returns 1 if a comes before b, and else 0. It subtracts, since a processor cannot predict the comparison.
 func (a *entry) before(b *entry) int {
@@ -58,10 +64,12 @@ func (h *timers) first() time.Duration {
 	return h.heap[0].at
 }
 
-func (h *timers) push(t *Timer, at time.Duration) {
+func (h *timers) firstHops() uint32 { return uint32(h.heap[0].order >> setBits) }
+
+func (h *timers) push(t *Timer, at time.Duration, hops uint32) {
 	h.set++
 	h.heap = append(h.heap, entry{})
-	h.rise(len(h.heap)-1, entry{at, h.set, t})
+	h.rise(len(h.heap)-1, entry{at, uint64(hops)<<setBits | h.set, t})
 }
 
 func (h *timers) pop() *Timer {

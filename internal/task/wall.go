@@ -36,6 +36,7 @@ func (s *Scheduler) keepPace(until time.Duration) {
 		s.moveTo(until)
 	case work := <-s.inbox:
 		s.moveTo(min(time.Since(s.epoch), until))
+		s.hops = 0
 		work()
 	}
 }

@@ -31,13 +31,13 @@ func queries(c system.Cache) (get, put string) {
 	return "get=" + strconv.Itoa(c.Number), "put=" + strconv.Itoa(c.Number)
 }
 
-// cached takes a cache step.
+// cached takes a cache step. A value of exactly its ttl is good, since on a real wire it was stored a little later.
 func (s *step) cached(ctx context.Context, v *visit, site int) {
 	c, value := s.cache, s.lookUp(ctx, v, site)
 	switch {
 	case v.hasFailed(), ctx.Err() != nil:
-	case value.Found && (c.TTL == 0 || value.Age < c.TTL):
-	case value.Found && value.Age < c.TTL+c.Stale:
+	case value.Found && (c.TTL == 0 || value.Age <= c.TTL):
+	case value.Found && value.Age <= c.TTL+c.Stale:
 		s.fly(v, site, true)
 	case c.SingleFlight:
 		if f := s.fly(v, site, false); f.landed.Wait(ctx) == nil {

@@ -16,6 +16,7 @@ import (
 	"time"
 
 	"github.com/faultshop/faultshop/internal/protocol"
+	"github.com/faultshop/faultshop/internal/punctual"
 	"github.com/faultshop/faultshop/internal/random"
 	"github.com/faultshop/faultshop/internal/units"
 	"github.com/faultshop/faultshop/resilience/bulkhead"
@@ -119,14 +120,14 @@ func (p *Pool) work(ctx context.Context, r *protocol.Request, job *Job) protocol
 	if len(faults) > 0 {
 		took += faults.at(job.Name).Slowdown(n, source)
 	}
-	if clock.Sleep(ctx, took) != nil {
+	if punctual.Sleep(ctx, took) != nil {
 		return protocol.Reply{} // nobody is left to answer
 	}
 	if p.config.Cold != nil {
 		p.served.Add(1)
 	}
 	if wait, fails := p.failure(job, n, source); fails {
-		if clock.Sleep(ctx, wait) != nil {
+		if punctual.Sleep(ctx, wait) != nil {
 			return protocol.Reply{}
 		}
 		return injectedError

@@ -56,7 +56,7 @@ func newSurvey(h *history.History) *survey {
 		for i := len(attempts) - 1; i >= 0; i-- {
 			s.assess(r, &attempts[i])
 		}
-		if r.Latency > s.slo {
+		if r.Late(s.slo) {
 			s.chargeRequest(r, attempts)
 		}
 	}

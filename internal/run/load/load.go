@@ -14,6 +14,7 @@ import (
 	"github.com/faultshop/faultshop/internal/history"
 	"github.com/faultshop/faultshop/internal/protocol"
 	"github.com/faultshop/faultshop/internal/protocol/token"
+	"github.com/faultshop/faultshop/internal/punctual"
 	"github.com/faultshop/faultshop/internal/random"
 	"github.com/faultshop/faultshop/internal/scenario"
 	"github.com/faultshop/faultshop/internal/scenario/system"
@@ -87,7 +88,7 @@ func (g *Generator) PlayWhile(ctx, wanted context.Context, loads []scenario.Load
 
 	for s := range schedule(open) {
 		u := g.pick(s)
-		if clock.Sleep(wanted, s.next-clock.Since(ctx, g.Origin)) != nil {
+		if punctual.Sleep(wanted, s.next-clock.Since(ctx, g.Origin)) != nil {
 			return
 		}
 		for sending.Len() >= MaxInFlight {

@@ -51,7 +51,7 @@ func AnswersOf(requests []history.Request, marks *history.Marks, step, slo time.
 }
 
 func isLate(r *history.Request, slo time.Duration) bool {
-	return r.Outcome == history.Fresh && slo > 0 && r.Latency > slo
+	return r.Outcome == history.Fresh && slo > 0 && r.Late(slo)
 }
 
 // CountLate returns how many requests were fresh, but took longer than the SLO.

@@ -166,7 +166,7 @@ func worstOf(requests []history.Request) (worst int) {
 func harm(requests []history.Request, slo time.Duration) float64 {
 	harmed := 0
 	for i := range requests {
-		if requests[i].Outcome != history.Fresh || requests[i].Latency > slo {
+		if requests[i].Outcome != history.Fresh || requests[i].Late(slo) {
 			harmed++
 		}
 	}
