@@ -48,13 +48,14 @@ func TestAgreement(t *testing.T) {
 
 // TestRandomScenariosAgree plays the scenarios of the first seeds on sim and on real runtimes. For 19 in 20, outcomes
 // must be within maxGap, and p50 within 10% or 10 ms. Its subtests are the seeds. Each that differs is logged as a file.
+// FAULTSHOP_LARGE=1 draws larger systems and rates.
 //
 //	FAULTSHOP_AGREE=local go test ./suites -run TestRandomScenariosAgree -v -timeout 0
 func TestRandomScenariosAgree(t *testing.T) {
-	runtimes, small := runtimesToCompare(t), generate.Options{Small: true}
+	runtimes, options := runtimesToCompare(t), generate.Options{Small: os.Getenv("FAULTSHOP_LARGE") == ""}
 	var drawn []harness.Scenario
 	for seed := range cmp.Or(number(t, "FAULTSHOP_RANDOM"), 60) {
-		t.Run(fmt.Sprint(seed), func(*testing.T) { drawn = append(drawn, generate.Scenario(seed, small)) })
+		t.Run(fmt.Sprint(seed), func(*testing.T) { drawn = append(drawn, generate.Scenario(seed, options)) })
 	}
 	for _, runtime := range runtimes {
 		agreeing := 0
@@ -67,7 +68,7 @@ func TestRandomScenariosAgree(t *testing.T) {
 				agreeing++
 				continue
 			}
-			t.Logf("seed %d: %s; p50 is %s and %s%s\n%s", s.Seed, figures, want, got, troubles(timed), generate.Text(s.Seed, small))
+			t.Logf("seed %d: %s; p50 is %s and %s%s\n%s", s.Seed, figures, want, got, troubles(timed), generate.Text(s.Seed, options))
 		}
 		t.Logf("%d of %d agree on %s", agreeing, len(drawn), runtime)
 		if 20*agreeing < 19*len(drawn) {

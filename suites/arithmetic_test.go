@@ -9,6 +9,7 @@ import (
 	. "github.com/onsi/gomega"
 
 	"github.com/faultshop/faultshop/harness"
+	"github.com/faultshop/faultshop/internal/history"
 )
 
 // These hold described systems to figures that can be worked out on paper.
@@ -110,4 +111,21 @@ duration: 2s
 load: [{rate: 20/s, arrivals: even, keys: 1}]
 system: {web: {calls: [{cache: {ttl: 50ms}, miss: [db]}]}, db: {}}`)
 	NewWithT(t).Expect(run.Overall().PerPage("calls.db")).To(Equal(0.5))
+}
+
+func TestAFasterClosedLoopChangesNobodysLuck(t *testing.T) {
+	// outcomes returns those of each load's first requests.
+	outcomes := func(latency string) (byLoad [2][]history.Outcome) {
+		run := playText(t, `
+duration: 5s
+load: [{rate: 20/s, arrivals: even}, {clients: 1, think: 50ms}]
+system: {web: {errors: 50%, latency: `+latency+`}}`)
+		for _, r := range run.Requests {
+			if len(byLoad[r.Load]) < 25 {
+				byLoad[r.Load] = append(byLoad[r.Load], r.Outcome)
+			}
+		}
+		return byLoad
+	}
+	NewWithT(t).Expect(outcomes("5ms")).To(And(HaveEach(ContainElements(history.Fresh, history.Failed)), Equal(outcomes("50ms"))))
 }

@@ -2,6 +2,7 @@ package protocol
 
 import (
 	"bytes"
+	"cmp"
 	"io"
 	"net"
 	"net/http"
@@ -72,7 +73,7 @@ func (r *Request) HTTP(host string) *http.Request {
 		}
 	}
 	set(RequestID, r.ID())
-	if r.Trace.Request != Outside || r.Trace.Key != 0 {
+	if r.Trace.Request != Outside || r.Trace.Key != 0 || r.Trace.Attempt > 0 {
 		set(Attempt, r.Trace.header())
 	}
 	if r.Token != nil {
@@ -124,7 +125,8 @@ func ReadRequest(in *http.Request) (*Request, Reply) {
 		r.Trace = readTrace(int32(id), Get(h, Attempt))
 	} else {
 		r.Rename(Get(h, RequestID))
-		r.Trace.Key = readTrace(Outside, Get(h, Attempt)).Key
+		sent := readTrace(Outside, Get(h, Attempt))
+		r.Trace.Key, r.Trace.Path = sent.Key, cmp.Or(sent.Path, r.Trace.Path) // so that each attempt has its own luck
 	}
 	if left := Get(h, TimeLeft); left != "" {
 		ms, _ := strconv.ParseUint(left, 10, 32) // anything else is no deadline

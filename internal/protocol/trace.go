@@ -17,6 +17,8 @@ const ProbePrefix = "probe-"
 type Trace struct {
 	// Request is the load's number for it, or Outside.
 	Request int32
+	// Shift is added to Request for its random draws. That number depends on how fast closed loops have gone, and the sum does not.
+	Shift int32 `json:"-"`
 	// Key is what the request is about, for caches.
 	Key uint32
 	// Path is a hash of every call site and attempt on the way here. Parent is the caller's own.
@@ -43,7 +45,7 @@ const (
 
 // follow makes a blank trace that of a call which is made in serving another.
 func (t *Trace) follow(serving *Trace, site int) {
-	t.Request, t.Key, t.Site = serving.Request, serving.Key, uint32(site)
+	t.Request, t.Shift, t.Key, t.Site = serving.Request, serving.Shift, serving.Key, uint32(site)
 	t.Path, t.Parent = serving.Path.N(site), serving.Path
 }
 
@@ -58,11 +60,12 @@ func (t *Trace) Try(attempt int, cause Cause) {
 // Random narrows a source to this call. So two calls to one service fare
 // independently, and changing a guard changes no other call's draws.
 func (t Trace) Random(source random.Source) random.Source {
-	return (source ^ t.Path ^ random.Source(t.Salt)).N(int(t.Request))
+	return (source ^ t.Path ^ random.Source(t.Salt)).N(int(t.Request + t.Shift))
 }
 
 // position is all of a Trace but its Request, as it travels in the header [Attempt].
 type position struct {
+	Shift        int32
 	Key          uint32
 	Path, Parent random.Source
 	Site         uint32
@@ -76,7 +79,7 @@ func (t Trace) header() string {
 	if t.Async {
 		flags |= 1
 	}
-	b, _ := binary.Append(nil, binary.BigEndian, position{t.Key, t.Path, t.Parent, t.Site, t.Attempt, flags}) // its size is fixed
+	b, _ := binary.Append(nil, binary.BigEndian, position{t.Shift, t.Key, t.Path, t.Parent, t.Site, t.Attempt, flags}) // its size is fixed
 	return base64.RawURLEncoding.EncodeToString(b)
 }
 
@@ -86,5 +89,5 @@ func readTrace(request int32, header string) Trace {
 	if b, err := base64.RawURLEncoding.DecodeString(header); err == nil {
 		_, _ = binary.Decode(b, binary.BigEndian, &p) // it leaves p alone if b is short
 	}
-	return Trace{request, p.Key, p.Path, p.Parent, p.Site, p.Attempt, p.Flags&1 == 1, Cause(p.Flags >> 1), 0}
+	return Trace{request, p.Shift, p.Key, p.Path, p.Parent, p.Site, p.Attempt, p.Flags&1 == 1, Cause(p.Flags >> 1), 0}
 }

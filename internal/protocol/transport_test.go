@@ -68,6 +68,17 @@ func TestBodies(t *testing.T) {
 	g.Expect(echo(1025)).Error().To(MatchError(ContainSubstring("larger than the limit")))
 }
 
+func TestEachAttemptOfAProbeKeepsItsLuckOverHTTP(t *testing.T) {
+	var probe protocol.Request
+	probe.Rename(protocol.ProbePrefix + "web-1-1")
+	for attempt := 1; attempt <= 2; attempt++ {
+		sent := probe.Onward(0, http.MethodGet, "/")
+		sent.Trace.Try(attempt, protocol.Own)
+		got, _ := protocol.ReadRequest(sent.HTTP("db-1"))
+		NewWithT(t).Expect(got.Trace.Random(7)).To(Equal(sent.Trace.Random(7)))
+	}
+}
+
 // A tardy context's deadline has passed, and its timer goes off only when somebody waits for it.
 type tardy struct {
 	context.Context

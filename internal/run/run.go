@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/faultshop/faultshop/internal/history"
+	"github.com/faultshop/faultshop/internal/punctual"
 	"github.com/faultshop/faultshop/internal/runtime"
 	"github.com/faultshop/faultshop/internal/scenario"
 	"github.com/faultshop/faultshop/internal/task"
@@ -110,7 +111,7 @@ func actions(s scenario.Scenario) (during, after []history.Action) {
 // act carries out an action when it is due, and records how that went.
 func (d *Deployment) act(ctx context.Context, a history.Action) {
 	due := d.Origin.Add(a.At)
-	if clock.Sleep(ctx, clock.Until(ctx, due)) != nil {
+	if punctual.Sleep(ctx, clock.Until(ctx, due)) != nil {
 		return
 	}
 	a.At = clock.Since(ctx, d.Origin)

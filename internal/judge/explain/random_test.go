@@ -61,9 +61,9 @@ type claim struct {
 }
 
 var claims = []claim{
-	{regexp.MustCompile(`^The (?P<n>[\d,]+) requests? that took over`), func(h *history.History, _ []string) int {
+	{regexp.MustCompile(`^The (?P<n>[\d,]+) requests? that took \S+ or more`), func(h *history.History, _ []string) int {
 		slo := h.SLO().Within
-		return howMany(h.Requests, func(r history.Request) bool { return r.Latency > slo })
+		return howMany(h.Requests, func(r history.Request) bool { return r.Latency >= slo })
 	}},
 	{regexp.MustCompile(`of the load on (\S+): it got (?P<n>[\d,]+) calls`), func(h *history.History, g []string) (n int) {
 		if g[1] != protocol.Nginx || !h.Scenario.HasFront() {

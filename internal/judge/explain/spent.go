@@ -25,8 +25,8 @@ const (
 
 var (
 	timeWent = words.NewNoun(
-		"The %[2]d request that took over %s spent %s.", "The %[2]d requests that took over %s spent %s.",
-		"耗时超过 %[3]s 的 %[2]d 个请求，%[4]s。")
+		"The %[2]d request that took %s or more spent %s.", "The %[2]d requests that took %s or more spent %s.",
+		"耗时达到 %[3]s 的 %[2]d 个请求，%[4]s。")
 	firstShare = words.New("%s of the time %s", "%s 的时间花在%s")
 	nextShare  = words.New("%s %s", "%s 花在%s")
 

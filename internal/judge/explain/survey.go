@@ -16,7 +16,7 @@ type survey struct {
 
 	eventsOf map[string][]*history.Event
 	slo      time.Duration
-	// slowRequests took longer than that, and slowTime in all.
+	// slowRequests took that or longer, and slowTime in all.
 	slowRequests int
 	slowTime     time.Duration
 

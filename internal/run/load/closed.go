@@ -25,7 +25,7 @@ func (g *Generator) loop(ctx, wanted context.Context, s *stream, n int) {
 			g.Overran()
 			return
 		}
-		g.send(ctx, s, u, id, request)
+		g.send(ctx, s, u, id, int32(s.random.Of("luck").N(n).N(round)), request)
 		next = max(clock.Since(ctx, g.Origin)+s.thinkTime(n, round), next+shortestRound)
 	}
 }

@@ -53,8 +53,9 @@ type Generator struct {
 	mu          sync.Mutex
 	users       uint32
 	usersByLoad map[string]userSet
-	// due is when the next request of an open loop is.
-	due time.Duration
+	// due is when the next request of an open loop is, and picked how many they have had.
+	due    time.Duration
+	picked int32
 }
 
 // Play sends the load of a run of the given length, and returns when every
@@ -87,7 +88,7 @@ func (g *Generator) PlayWhile(ctx, wanted context.Context, loads []scenario.Load
 	}()
 
 	for s := range schedule(open) {
-		u := g.pick(s)
+		u, luck := g.pick(s)
 		if punctual.Sleep(wanted, s.next-clock.Since(ctx, g.Origin)) != nil {
 			return
 		}
@@ -98,7 +99,7 @@ func (g *Generator) PlayWhile(ctx, wanted context.Context, loads []scenario.Load
 		}
 		request := u.request(s, s.next)
 		id := g.Recorder.Plan(request)
-		sending.Go(ctx, func(ctx context.Context) { g.send(ctx, s, u, id, request) })
+		sending.Go(ctx, func(ctx context.Context) { g.send(ctx, s, u, id, luck, request) })
 	}
 }
 
@@ -141,14 +142,16 @@ func (g *Generator) address(services system.System, entry system.Target) (role, 
 	return protocol.Nginx, endpoint.Method, "/api/product/detail"
 }
 
-func (g *Generator) send(ctx context.Context, s *stream, u *user, id int, request history.Request) {
+// send makes a request. Its random draws follow from luck, which is the same on every runtime and under any rules.
+func (g *Generator) send(ctx context.Context, s *stream, u *user, id int, luck int32, request history.Request) {
 	request.Lag = history.ToMicros(clock.Since(ctx, g.Origin) - request.Planned)
+	source := g.Random.N(int(luck))
 	call := protocol.Request{
 		Method: s.method, Path: s.path, Token: &u.token, Simulated: u.simulated,
-		Trace: protocol.Trace{Request: int32(id), Key: s.key(id, g.Random.N(id)), Path: s.root},
+		Trace: protocol.Trace{Request: int32(id), Shift: luck - int32(id), Key: s.key(id, source), Path: s.root},
 	}
 	if len(g.Scenario.System) == 0 {
-		call.Query = catalogue.Get(1 + int(g.Random.N(id).Float()*catalogue.Size)).Query()
+		call.Query = catalogue.Get(1 + int(source.Float()*catalogue.Size)).Query()
 	}
 	reply, _ := s.client.Call(ctx, &call) // with an error, the reply says all that the client saw
 	request.Attempts, request.Latency = call.Trace.Attempt, clock.Since(ctx, g.Origin)-request.Planned

@@ -20,8 +20,8 @@ type user struct {
 // A userSet is the users of one stream, or of all the streams that have one name.
 type userSet map[int]*user
 
-// pick returns the user who makes the next request of an open loop.
-func (g *Generator) pick(s *stream) *user {
+// pick returns the user who makes the next request of an open loop, and that request's luck.
+func (g *Generator) pick(s *stream) (u *user, luck int32) {
 	n := s.sent % s.Users
 	source := s.random.Of("user").N(s.sent)
 	if s.HotUser > 0 && source.Of("hot").Float() < float64(s.HotUser) {
@@ -32,7 +32,8 @@ func (g *Generator) pick(s *stream) *user {
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	g.due = s.next
-	return g.member(s, n)
+	g.picked++
+	return g.member(s, n), g.picked - 1
 }
 
 func (u *user) request(s *stream, planned time.Duration) history.Request {

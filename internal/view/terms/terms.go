@@ -41,7 +41,7 @@ var (
 		check.DamageExpected:               words.New("damage shown, as expected", "如期出现损害"),
 	}
 
-	goodWithin = words.New("%d of %d requests were good: served within %s.", "%[2]d 个请求中有 %[1]d 个达标：响应时间不超过 %[3]s。")
+	goodWithin = words.New("%d of %d requests were good: served within %s.", "%[2]d 个请求中有 %[1]d 个达标：响应时间低于 %[3]s。")
 	assumedSLO = words.New("%s, assumed: there is no slo, and no quiet time to derive one from", "%s（假定值：场景没有 slo，也没有可供推算的平稳时段）")
 	derivedSLO = words.New("%s, derived from a quiet p99 of %s", "%s（由平稳时的 p99 %s 推算）")
 )
