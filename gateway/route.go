@@ -12,6 +12,9 @@ import (
 // segments resolved, a trailing slash kept. If they each read the path their
 // own way, /api/auth/../order would be public to one and an order to another.
 func canonicalPath(decoded string) string {
+	if strings.HasPrefix(decoded, "/") && !strings.Contains(decoded, "//") && !strings.Contains(decoded, "/.") {
+		return decoded
+	}
 	clean := path.Clean(decoded)
 	if strings.HasSuffix(decoded, "/") && clean != "/" {
 		clean += "/"

@@ -177,22 +177,27 @@ func (s *stream) Reserve(visit bool) (ticket int) {
 	}
 	s.mu.Lock()
 	if visit {
-		ticket = put(&s.h.Visits, 0, Visit{})
+		ticket = reserve(&s.h.Visits)
 	} else {
-		ticket = put(&s.h.Calls, 0, Call{})
+		ticket = reserve(&s.h.Calls)
 	}
 	s.mu.Unlock()
 	return ticket
 }
 
-// put writes a row in the place that a ticket has kept, or else at the end, and returns the ticket for its place.
-func put[T any](rows *[]T, ticket int, row T) int {
+// reserve adds an empty row, and returns its ticket. Spare room is empty already, and is not touched.
+func reserve[T any](rows *[]T) (ticket int) {
+	ticket = len(*rows) + 1
+	*rows = slices.Grow(*rows, 1)[:ticket]
+	return ticket
+}
+
+// put writes a row in the place that a ticket has kept, or else at the end.
+func put[T any](rows *[]T, ticket int, row T) {
 	if ticket == 0 {
-		*rows = append(*rows, row)
-		return len(*rows)
+		ticket = reserve(rows)
 	}
 	(*rows)[ticket-1] = row
-	return ticket
 }
 
 func (s *stream) Record(span event.Span) {

@@ -8,16 +8,23 @@ import (
 	"time"
 
 	. "github.com/onsi/gomega"
+
+	"github.com/faultshop/faultshop/resilience/clock"
 )
 
 func TestASleepHoldsItsAlarmUntilItEnds(t *testing.T) {
 	g := NewWithT(t)
-	ctx, cancel := context.WithCancel(t.Context())
-	ended := make(chan error)
-	go func() { ended <- Sleep(ctx, time.Hour) }()
+	ctx, cancel := context.WithCancel(Context(t.Context()))
+	defer cancel()
+	ended := make(chan struct{})
+	go func() {
+		defer close(ended)
+		for clock.Sleep(ctx, longest) == nil {
+		}
+	}()
 	g.Eventually(alarms, 10*time.Second).Should(Equal(1))
 	cancel()
-	g.Expect(<-ended).To(MatchError(context.Canceled))
+	<-ended
 	g.Expect(alarms()).To(BeZero())
 }
 

@@ -1,4 +1,4 @@
-// Package punctual sleeps for as long as it is asked to, and not a millisecond more.
+// Package punctual has sleeps on real runtimes end on time.
 //
 // On Linux an idle Go program waits for its timers in whole milliseconds. Each
 // service's time would be half a millisecond too long, and a chain of them
@@ -12,10 +12,15 @@ import (
 	"github.com/faultshop/faultshop/resilience/clock"
 )
 
-// Sleep is [clock.Sleep], for a wait that a scenario has asked for.
-func Sleep(ctx context.Context, d time.Duration) error {
-	if _, virtual := ctx.(clock.Virtual); !virtual && d > 0 {
-		defer setAlarm(d)()
-	}
-	return clock.Sleep(ctx, d)
+// longest bounds the alarms that are set at once. To a longer sleep, a millisecond is nothing.
+const longest = time.Second
+
+// Context returns a context under which [clock.Sleep] ends on time. It is not for virtual time, which always does.
+func Context(ctx context.Context) context.Context {
+	return clock.WithAlarm(ctx, func(d time.Duration) (stop func()) {
+		if d > longest {
+			return func() {}
+		}
+		return setAlarm(d)
+	})
 }

@@ -7,7 +7,6 @@ import (
 
 	"github.com/faultshop/faultshop/internal/protocol"
 	"github.com/faultshop/faultshop/internal/protocol/event"
-	"github.com/faultshop/faultshop/internal/punctual"
 	"github.com/faultshop/faultshop/internal/random"
 	"github.com/faultshop/faultshop/internal/runtime/node"
 	"github.com/faultshop/faultshop/internal/scenario/system"
@@ -170,7 +169,7 @@ func (d *Deployment) prober(i *instance, l *life, kind string, probe *system.Pro
 // verdicts yields one after each probe that ends a long enough run of failures, or of successes.
 func (p *prober) verdicts(yield func(verdict) bool) {
 	failures, successes := 0, 0
-	for punctual.Sleep(p.life, clock.Until(p.life, p.due)) == nil {
+	for clock.Sleep(p.life, clock.Until(p.life, p.due)) == nil {
 		p.due = clock.Now(p.life).Add(p.Every)
 		result := p.once()
 		if result == protocol.Answered {

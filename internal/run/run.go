@@ -32,7 +32,7 @@ type Options struct {
 func Scenario(ctx context.Context, s scenario.Scenario, rt runtime.Runtime, options Options) (h *history.History, err error) {
 	began := time.Now()
 	if !rt.Virtual {
-		h, err = play(ctx, s, rt, options)
+		h, err = play(punctual.Context(ctx), s, rt, options)
 	} else if failure := task.Run(ctx, func(ctx context.Context) { h, err = play(ctx, s, rt, options) }); failure != nil {
 		return nil, cmp.Or(ctx.Err(), fmt.Errorf("with seed %d, %w", s.Seed, failure))
 	}
@@ -111,7 +111,7 @@ func actions(s scenario.Scenario) (during, after []history.Action) {
 // act carries out an action when it is due, and records how that went.
 func (d *Deployment) act(ctx context.Context, a history.Action) {
 	due := d.Origin.Add(a.At)
-	if punctual.Sleep(ctx, clock.Until(ctx, due)) != nil {
+	if clock.Sleep(ctx, clock.Until(ctx, due)) != nil {
 		return
 	}
 	a.At = clock.Since(ctx, d.Origin)

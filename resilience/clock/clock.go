@@ -68,15 +68,33 @@ func Sleep(ctx context.Context, d time.Duration) error {
 	}
 	if v, ok := ctx.(Virtual); ok {
 		v.Park(d)
-		return ctx.Err()
+	} else {
+		block(ctx, d)
 	}
+	return ctx.Err()
+}
+
+func block(ctx context.Context, d time.Duration) {
 	timer := time.NewTimer(d)
 	defer timer.Stop()
+	if alarm, ok := ctx.Value(alarmKey{}).(Alarm); ok {
+		stop := alarm(d)
+		defer stop()
+	}
 	select {
 	case <-timer.C:
 	case <-ctx.Done():
 	}
-	return ctx.Err()
+}
+
+// An Alarm wakes the program after d, so that it sees a timer go off sooner than it would by itself.
+type Alarm func(d time.Duration) (stop func())
+
+type alarmKey struct{}
+
+// WithAlarm returns a context under which each [Sleep] sets an alarm. ctx must not be [Virtual].
+func WithAlarm(ctx context.Context, alarm Alarm) context.Context {
+	return context.WithValue(ctx, alarmKey{}, alarm)
 }
 
 // WithTimeout is [context.WithTimeout].

@@ -16,7 +16,6 @@ import (
 	"time"
 
 	"github.com/faultshop/faultshop/internal/protocol"
-	"github.com/faultshop/faultshop/internal/punctual"
 	"github.com/faultshop/faultshop/internal/random"
 	"github.com/faultshop/faultshop/internal/units"
 	"github.com/faultshop/faultshop/resilience/bulkhead"
@@ -120,14 +119,14 @@ func (p *Pool) work(ctx context.Context, r *protocol.Request, job *Job) protocol
 	if len(faults) > 0 {
 		took += faults.at(job.Name).Slowdown(n, source)
 	}
-	if punctual.Sleep(ctx, took) != nil {
+	if clock.Sleep(ctx, took) != nil {
 		return protocol.Reply{} // nobody is left to answer
 	}
 	if p.config.Cold != nil {
 		p.served.Add(1)
 	}
 	if wait, fails := p.failure(job, n, source); fails {
-		if punctual.Sleep(ctx, wait) != nil {
+		if clock.Sleep(ctx, wait) != nil {
 			return protocol.Reply{}
 		}
 		return injectedError

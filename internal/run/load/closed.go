@@ -5,7 +5,6 @@ import (
 	"time"
 
 	"github.com/faultshop/faultshop/internal/history"
-	"github.com/faultshop/faultshop/internal/punctual"
 	"github.com/faultshop/faultshop/resilience/clock"
 )
 
@@ -19,7 +18,7 @@ func (g *Generator) loop(ctx, wanted context.Context, s *stream, n int) {
 	if s.Arrivals == "even" {
 		next = s.span.From + time.Duration(float64(s.Think)*float64(n)/float64(s.Clients))
 	}
-	for round := 1; next < s.span.To && punctual.Sleep(wanted, next-clock.Since(ctx, g.Origin)) == nil; round++ {
+	for round := 1; next < s.span.To && clock.Sleep(wanted, next-clock.Since(ctx, g.Origin)) == nil; round++ {
 		u, id, request := g.planFor(ctx, s, n)
 		if g.MostRequests > 0 && id >= g.MostRequests {
 			g.Overran()

@@ -14,7 +14,6 @@ import (
 	"github.com/faultshop/faultshop/internal/history"
 	"github.com/faultshop/faultshop/internal/protocol"
 	"github.com/faultshop/faultshop/internal/protocol/token"
-	"github.com/faultshop/faultshop/internal/punctual"
 	"github.com/faultshop/faultshop/internal/random"
 	"github.com/faultshop/faultshop/internal/scenario"
 	"github.com/faultshop/faultshop/internal/scenario/system"
@@ -52,7 +51,7 @@ type Generator struct {
 	// Users last from one Play to the next, which may overlap.
 	mu          sync.Mutex
 	users       uint32
-	usersByLoad map[string]userSet
+	usersByLoad map[string]*userSet
 	// due is when the next request of an open loop is, and picked how many they have had.
 	due    time.Duration
 	picked int32
@@ -89,7 +88,7 @@ func (g *Generator) PlayWhile(ctx, wanted context.Context, loads []scenario.Load
 
 	for s := range schedule(open) {
 		u, luck := g.pick(s)
-		if punctual.Sleep(wanted, s.next-clock.Since(ctx, g.Origin)) != nil {
+		if clock.Sleep(wanted, s.next-clock.Since(ctx, g.Origin)) != nil {
 			return
 		}
 		for sending.Len() >= MaxInFlight {
@@ -107,14 +106,15 @@ func (g *Generator) prepare(life context.Context, loads []scenario.Load, length 
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	if g.usersByLoad == nil {
-		g.usersByLoad = map[string]userSet{}
+		g.usersByLoad = map[string]*userSet{}
 	}
 	services, reached := g.Scenario.Resolved(), map[string]upstream.Service{}
 	for i, load := range loads {
 		if load.Name == "" || g.usersByLoad[load.Name] == nil {
-			g.usersByLoad[load.Name] = userSet{}
+			g.usersByLoad[load.Name] = new(userSet)
 		}
 		s := &stream{Load: load, index: i, span: load.Span(length), random: g.Random.Of("load").N(i), users: g.usersByLoad[load.Name]}
+		*s.users = append(*s.users, make(userSet, max(load.Users-len(*s.users), 0))...)
 		var role string
 		role, s.method, s.path = g.address(services, g.Scenario.Entry(load))
 		if _, ok := reached[role]; !ok {

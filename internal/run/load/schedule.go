@@ -22,7 +22,7 @@ type stream struct {
 	// What its requests are, and who sends them how.
 	method, path string
 	root         random.Source
-	users        userSet
+	users        *userSet
 	client       *upstream.Client
 
 	sent int

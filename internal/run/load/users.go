@@ -18,7 +18,8 @@ type user struct {
 }
 
 // A userSet is the users of one stream, or of all the streams that have one name.
-type userSet map[int]*user
+// Each is nil until first used.
+type userSet []*user
 
 // pick returns the user who makes the next request of an open loop, and that request's luck.
 func (g *Generator) pick(s *stream) (u *user, luck int32) {
@@ -42,7 +43,7 @@ func (u *user) request(s *stream, planned time.Duration) history.Request {
 
 // member returns the nth user of a userSet, who is made on first use.
 func (g *Generator) member(s *stream, n int) *user {
-	if u := s.users[n]; u != nil {
+	if u := (*s.users)[n]; u != nil {
 		return u
 	}
 	g.users++
@@ -56,6 +57,6 @@ func (g *Generator) member(s *stream, n int) *user {
 	u.token = g.Key.Mint(who)
 	// The address is only ever a header's value. Nothing is sent to it.
 	u.simulated = netip.AddrFrom4([4]byte{10, byte(u.address >> 16), byte(u.address >> 8), byte(u.address)}).String()
-	s.users[n] = u
+	(*s.users)[n] = u
 	return u
 }

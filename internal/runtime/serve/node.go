@@ -13,6 +13,7 @@ import (
 	"github.com/faultshop/faultshop/cluster/redis"
 	"github.com/faultshop/faultshop/cluster/rulestore"
 	"github.com/faultshop/faultshop/internal/protocol"
+	"github.com/faultshop/faultshop/internal/punctual"
 	"github.com/faultshop/faultshop/internal/runtime/node"
 	"github.com/faultshop/faultshop/internal/scenario/topology"
 )
@@ -61,7 +62,7 @@ func (s *server) runNode(serve func() error) error {
 		}()
 		env.Edge = e
 	}
-	n, err := node.New(life, s.Spec, env)
+	n, err := node.New(punctual.Context(life), s.Spec, env)
 	if err != nil {
 		return err
 	}

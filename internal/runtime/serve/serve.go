@@ -14,6 +14,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus/promhttp"
 
 	"github.com/faultshop/faultshop/internal/protocol"
+	"github.com/faultshop/faultshop/internal/punctual"
 	"github.com/faultshop/faultshop/internal/scenario/topology"
 )
 
@@ -116,7 +117,8 @@ func (s *server) listen(address string, handler http.Handler) (*http.Server, err
 	}
 	h := &http.Server{
 		Addr: listener.Addr().String(), Handler: handler, MaxHeaderBytes: protocol.MaxRequestHeader,
-		ErrorLog: slog.NewLogLogger(s.log.Handler(), slog.LevelError),
+		BaseContext: func(net.Listener) context.Context { return punctual.Context(context.Background()) },
+		ErrorLog:    slog.NewLogLogger(s.log.Handler(), slog.LevelError),
 	}
 	go func() {
 		if err := h.Serve(listener); !errors.Is(err, http.ErrServerClosed) {
