@@ -55,21 +55,21 @@ func NewResolver(config Config) *Resolver {
 	return r
 }
 
-// Pick returns the instance for the next call, or false if none is known.
+// Pick returns the instance for the next call, or nil if none is known. Do not change it.
 //
 // This is nginx's smooth weighted round robin. Every instance earns its weight
 // in credit; the richest is picked, and pays what all have earned. Weights of
 // 5, 1 and 1 give a a b a c a a, not five calls in a row to a.
 //
 // The instances named in tried sit the round out, unless that leaves none.
-func (r *Resolver) Pick(tried ...string) (Instance, bool) {
+func (r *Resolver) Pick(tried ...string) *Instance {
 	if only := r.only.Load(); only != nil {
-		return *only, true
+		return only
 	}
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if len(r.instances) == 0 {
-		return Instance{}, false
+		return nil
 	}
 	untried := func(i Instance) bool { return !slices.Contains(tried, i.Name) }
 	richest, total := slices.IndexFunc(r.instances, untried), 0
@@ -87,7 +87,7 @@ func (r *Resolver) Pick(tried ...string) (Instance, bool) {
 		}
 	}
 	r.credit[richest] -= total
-	return r.instances[richest], true
+	return &r.instances[richest]
 }
 
 // Instances returns the known instances in order of name.

@@ -13,8 +13,7 @@ func instance(name string, weight int) discovery.Instance {
 
 func picks(r *discovery.Resolver, n int) (names string) {
 	for range n {
-		picked, _ := r.Pick()
-		names += picked.Name
+		names += r.Pick().Name
 	}
 	return names
 }
@@ -29,7 +28,7 @@ func TestPickIsSmoothAndWeighted(t *testing.T) {
 			t.Errorf("%v: picked %s, want %s", seed, got, want)
 		}
 	}
-	if picked, ok := discovery.NewResolver(discovery.Config{}).Pick(); ok {
+	if picked := discovery.NewResolver(discovery.Config{}).Pick(); picked != nil {
 		t.Errorf("picked %v from nothing", picked)
 	}
 }
@@ -37,11 +36,11 @@ func TestPickIsSmoothAndWeighted(t *testing.T) {
 func TestPickPassesOverWhatWasTried(t *testing.T) {
 	r := discovery.NewResolver(discovery.Config{Seed: []discovery.Instance{instance("a", 5), instance("b", 1)}})
 	for range 6 {
-		if picked, _ := r.Pick("a"); picked.Name != "b" {
+		if picked := r.Pick("a"); picked.Name != "b" {
 			t.Fatalf("picked %s again", picked.Name)
 		}
 	}
-	if _, ok := r.Pick("a", "b"); !ok {
+	if r.Pick("a", "b") == nil {
 		t.Error("picked nothing once all had been tried")
 	}
 }

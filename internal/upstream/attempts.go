@@ -121,16 +121,22 @@ func (l *attemptLog) unmade(ctx context.Context, err error) protocol.Result {
 	case err == nil:
 	case errors.Is(err, guard.ErrOpen):
 		return protocol.BreakerOpen
-	case errors.Is(err, errThrottled):
-		return protocol.Throttled
-	case errors.Is(err, bulkhead.ErrFull):
-		return protocol.OverConcurrency
 	case errors.Is(err, guard.ErrLimited):
-		return protocol.OverLimit
+		return limitOf(err)
 	case ctx.Err() != nil && l.result != protocol.Left:
 		return protocol.Left // while it waited at a guard, or to try again
 	}
 	return protocol.Answered
+}
+
+func limitOf(err error) protocol.Result {
+	switch {
+	case errors.Is(err, errThrottled):
+		return protocol.Throttled
+	case errors.Is(err, bulkhead.ErrFull):
+		return protocol.OverConcurrency
+	}
+	return protocol.OverLimit
 }
 
 func (l *attemptLog) record(last bool) {

@@ -49,10 +49,10 @@ func (s Service) reportEjection(c outlier.Change) {
 }
 
 // pick chooses among the instances that are not ejected. Those that were tried sit out, unless that leaves none.
-func (b *balancer) pick(now time.Time, instances []discovery.Instance, tried []string, source random.Source) (discovery.Instance, bool) {
+func (b *balancer) pick(now time.Time, instances []discovery.Instance, tried []string, source random.Source) *discovery.Instance {
 	usable := b.usable(now, instances)
 	if len(usable) == 0 {
-		return discovery.Instance{}, false
+		return nil
 	}
 	untried := slices.DeleteFunc(slices.Clone(usable), func(h balance.Host) bool { return slices.Contains(tried, h.Name) })
 	if len(untried) > 0 {
@@ -62,7 +62,7 @@ func (b *balancer) pick(now time.Time, instances []discovery.Instance, tried []s
 		source = source.N(0)
 		return source.Float()
 	})
-	return instances[slices.IndexFunc(instances, func(i discovery.Instance) bool { return i.Name == picked.Name })], true
+	return &instances[slices.IndexFunc(instances, func(i discovery.Instance) bool { return i.Name == picked.Name })]
 }
 
 func (b *balancer) usable(now time.Time, instances []discovery.Instance) []balance.Host {
@@ -83,7 +83,7 @@ func (b *balancer) usable(now time.Time, instances []discovery.Instance) []balan
 }
 
 // done ends an attempt that pick began. One that its caller gave up says nothing of the instance.
-func (b *balancer) done(ctx context.Context, instance discovery.Instance, reply protocol.Reply) {
+func (b *balancer) done(ctx context.Context, instance *discovery.Instance, reply protocol.Reply) {
 	b.hosts.Done(balance.Host{Name: instance.Name})
 	if b.outliers == nil || reply.Status == 0 && ctx.Err() != nil {
 		return

@@ -121,8 +121,8 @@ var spareRequests = sync.Pool{New: func() any { return new(protocol.Request) }}
 // send makes the attempt that the log has begun, and names the instance that it went to.
 // If timed ends before ctx does, that is the instance's fault.
 func (c *Client) send(ctx, timed context.Context, r *protocol.Request, log *attemptLog, tried []string) (protocol.Reply, string, error) {
-	instance, known := c.pick(ctx, log, log.copies, tried)
-	if !known {
+	instance := c.pick(ctx, log, log.copies, tried)
+	if instance == nil {
 		return protocol.Reply{}, "", ErrNoInstance
 	}
 	own := spareRequests.Get().(*protocol.Request)
@@ -144,15 +144,17 @@ func (c *Client) send(ctx, timed context.Context, r *protocol.Request, log *atte
 	return reply, instance.Name, err
 }
 
-// pick chooses the instance for an attempt. The copies of a hedged call also avoid each other's.
-func (c *Client) pick(ctx context.Context, log *attemptLog, others *copies, tried []string) (discovery.Instance, bool) {
+// pick chooses the instance for an attempt, or returns nil. The copies of a hedged call also avoid each other's.
+func (c *Client) pick(ctx context.Context, log *attemptLog, others *copies, tried []string) *discovery.Instance {
 	switch {
 	case others != nil:
 		others.mu.Lock()
 		defer others.mu.Unlock()
-		instance, known := c.pick(ctx, log, nil, others.tried)
-		others.tried = append(others.tried, instance.Name)
-		return instance, known
+		instance := c.pick(ctx, log, nil, others.tried)
+		if instance != nil {
+			others.tried = append(others.tried, instance.Name)
+		}
+		return instance
 	case c.balancer != nil:
 		return c.balancer.pick(clock.Now(ctx), c.Resolver.Instances(), tried, log.attemptTrace().Random(c.Random).Of("balance"))
 	}

@@ -97,8 +97,10 @@ func (s *server) addressOf(life context.Context, store kv.Store, role string) (s
 	}
 	resolver := s.Spec.Resolver(life, store, role, nil)
 	pick := func() string {
-		instance, _ := resolver.Pick() // with none, there is no link either
-		return s.proxyFor(instance.Address)
+		if instance := resolver.Pick(); instance != nil {
+			return s.proxyFor(instance.Address)
+		}
+		return nowhere
 	}
 	go func() { s.fail(sidecar.Relay(listener, pick)) }()
 	return listener.Addr().String(), nil
