@@ -46,23 +46,24 @@ var queries = [Size]string{"id=1", "id=2", "id=3", "id=4", "id=5", "id=6", "id=7
 // Query returns the query string that names the item.
 func (i *Item) Query() string { return queries[i.ID-1] }
 
-// ForItem returns a handler for requests whose id parameter names an item.
-func ForItem(serve func(context.Context, *protocol.Request, *Item) protocol.Reply) protocol.HandlerFunc {
-	return func(ctx context.Context, r *protocol.Request) protocol.Reply {
-		// Services send nothing but the id, and a page should not parse four queries for it.
-		id, err := strconv.Atoi(strings.TrimPrefix(r.Query, "id="))
-		if err != nil || !strings.HasPrefix(r.Query, "id=") {
-			values, _ := url.ParseQuery(r.Query) // it keeps the pairs that it can read
-			id, err = strconv.Atoi(values.Get("id"))
-		}
-		switch {
-		case err != nil:
-			return protocol.Fail(http.StatusBadRequest, "give a product's number, as in ?id=1")
-		case id < 1 || id > Size:
-			return protocol.Fail(http.StatusNotFound, "no such product")
-		}
-		return serve(ctx, r, Get(id))
+// ForItem makes a function a handler for requests whose id parameter names an item.
+type ForItem func(context.Context, *protocol.Request, *Item) protocol.Reply
+
+// Serve implements [protocol.Handler].
+func (serve ForItem) Serve(ctx context.Context, r *protocol.Request) protocol.Reply {
+	// Services send nothing but the id, and a page should not parse four queries for it.
+	id, err := strconv.Atoi(strings.TrimPrefix(r.Query, "id="))
+	if err != nil || !strings.HasPrefix(r.Query, "id=") {
+		values, _ := url.ParseQuery(r.Query) // it keeps the pairs that it can read
+		id, err = strconv.Atoi(values.Get("id"))
 	}
+	switch {
+	case err != nil:
+		return protocol.Fail(http.StatusBadRequest, "give a product's number, as in ?id=1")
+	case id < 1 || id > Size:
+		return protocol.Fail(http.StatusNotFound, "no such product")
+	}
+	return serve(ctx, r, Get(id))
 }
 
 // Stock is the inventory service's answer.

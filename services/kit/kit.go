@@ -62,7 +62,7 @@ func New(name string, workers *work.Pool, callees ...upstream.Service) *Service 
 func (s *Service) Add(e *Endpoint) { s.endpoints = append(s.endpoints, e) }
 
 // Handle adds an endpoint that is named after its path.
-func (s *Service) Handle(method, path string, handler protocol.HandlerFunc) {
+func (s *Service) Handle(method, path string, handler protocol.Handler) {
 	s.Add(&Endpoint{method, path, work.Job{Name: path[1:], Handler: handler}})
 }
 

@@ -123,8 +123,17 @@ func (n *Node) buildGateway() protocol.Handler {
 		Quota: n.env.Redis, Peers: func() int { return len(peers.Instances()) }, Emit: n.env.Sink.Emit,
 	})
 	n.apply = func(r rules.Rules, now, origin time.Time) error { return g.Apply(r.Gateway, now, origin) }
-	job := &work.Job{Handler: g}
-	return protocol.HandlerFunc(func(ctx context.Context, r *protocol.Request) protocol.Reply { return n.workers.Serve(ctx, r, job) })
+	return &onWorkers{n.workers, work.Job{Handler: g}}
+}
+
+// onWorkers is a handler that runs one job on a pool.
+type onWorkers struct {
+	pool *work.Pool
+	job  work.Job
+}
+
+func (w *onWorkers) Serve(ctx context.Context, r *protocol.Request) protocol.Reply {
+	return w.pool.Serve(ctx, r, &w.job)
 }
 
 func (n *Node) buildService() (protocol.Handler, error) {
