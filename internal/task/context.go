@@ -58,13 +58,13 @@ func (c *Context) Within(d time.Duration) clock.Virtual { return c.Child(d) }
 // Release implements [clock.Virtual].
 func (c *Context) Release() {
 	if c.Cancel(); !c.lent {
-		c.s.spareContexts.put(c)
+		c.s.spareContexts.Put(c)
 	}
 }
 
 // Child returns a context that ends after d, or with c. Cancel it when it is no longer needed.
 func (c *Context) Child(d time.Duration) *Context {
-	child := c.s.spareContexts.get()
+	child := c.s.spareContexts.Get()
 	child.s, child.process, child.err = c.s, c.process, c.err // a spare one is in no list, and was never lent
 	child.deadline, child.announced = c.after(d), c.s.after(d, c.announced)
 	if c.err == nil {

@@ -14,7 +14,7 @@ type fork struct {
 
 // Each implements [clock.Virtual].
 func (c *Context) Each(n, atOnce int, f func(i int)) {
-	k := c.s.spareForks.get()
+	k := c.s.spareForks.Get()
 	if k.help == nil {
 		k.help = k.runAsHelper
 	}
@@ -28,7 +28,7 @@ func (c *Context) Each(n, atOnce int, f func(i int)) {
 		c.process.forever.Park(never)
 	}
 	k.f, k.waiter = nil, nil
-	c.s.spareForks.put(k)
+	c.s.spareForks.Put(k)
 }
 
 func (k *fork) run() {
@@ -44,18 +44,3 @@ func (k *fork) runAsHelper(context.Context) {
 		k.waiter.Wake()
 	}
 }
-
-// spares are things to use again. Tasks run one at a time, so it needs none of a sync.Pool's care.
-type spares[T any] []*T
-
-func (s *spares[T]) get() *T {
-	last := len(*s) - 1
-	if last < 0 {
-		return new(T)
-	}
-	spare := (*s)[last]
-	*s = (*s)[:last]
-	return spare
-}
-
-func (s *spares[T]) put(spare *T) { *s = append(*s, spare) }

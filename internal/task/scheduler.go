@@ -31,9 +31,9 @@ type Scheduler struct {
 	hops uint32
 
 	all           map[*task]struct{}
-	idle          spares[task]
-	spareContexts spares[Context]
-	spareForks    spares[fork]
+	idle          Spares[task]
+	spareContexts Spares[Context]
+	spareForks    Spares[fork]
 	root          *Process
 	// over ends the loop, and failure says why if that is bad news.
 	over    bool
@@ -141,7 +141,7 @@ var maxTasks = 250_000
 
 // start queues a new task.
 func (s *Scheduler) start(ctx *Context, f func(context.Context)) {
-	t := s.idle.get()
+	t := s.idle.Get()
 	if t.s == nil {
 		t.s, t.timer.task = s, t
 		t.resume, t.stop = iter.Pull(t.work)
@@ -172,7 +172,7 @@ func (t *task) work(yield func(struct{}) bool) {
 			return
 		}
 		t.f, t.ctx = nil, nil
-		t.s.idle.put(t)
+		t.s.idle.Put(t)
 		if !yield(struct{}{}) {
 			return
 		}

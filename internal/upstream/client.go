@@ -6,13 +6,13 @@ package upstream
 
 import (
 	"context"
-	"sync"
 	"time"
 
 	"github.com/faultshop/faultshop/cluster/discovery"
 	"github.com/faultshop/faultshop/internal/protocol"
 	"github.com/faultshop/faultshop/internal/protocol/event"
 	"github.com/faultshop/faultshop/internal/random"
+	"github.com/faultshop/faultshop/internal/task"
 	"github.com/faultshop/faultshop/resilience/clock"
 	"github.com/faultshop/faultshop/resilience/guard"
 	"github.com/faultshop/faultshop/resilience/retry"
@@ -42,11 +42,13 @@ type Client struct {
 	guards      Guards
 	mesh        *mesh
 	balancer    *balancer
+	// spares stays empty on real runtimes, where it would need a lock.
+	spares task.Spares[protocol.Request]
 }
 
 // WithRule returns the client under a new rule. A guard whose rule is unchanged keeps its state.
 func (c Client) WithRule(rule rules.Dependency, now, origin time.Time) *Client {
-	c.Rule = rule
+	c.Rule, c.spares = rule, nil
 	c.throttle = keepThrottle(c.throttle, rule.Throttle, origin)
 	c.hedgeBudget = keepHedgeBudget(c.hedgeBudget, rule.Hedge)
 	c.guards = c.guards.WithRule(SlowAtTies(rule), now, origin, c.report)
@@ -115,9 +117,6 @@ func (c *Client) guarded(ctx context.Context, r *protocol.Request, log *attemptL
 	})
 }
 
-// Each attempt needs a request of its own, which its transport may change.
-var spareRequests = sync.Pool{New: func() any { return new(protocol.Request) }}
-
 // send makes the attempt that the log has begun, and names the instance that it went to.
 // If timed ends before ctx does, that is the instance's fault.
 func (c *Client) send(ctx, timed context.Context, r *protocol.Request, log *attemptLog, tried []string) (protocol.Reply, string, error) {
@@ -125,7 +124,7 @@ func (c *Client) send(ctx, timed context.Context, r *protocol.Request, log *atte
 	if instance == nil {
 		return protocol.Reply{}, "", ErrNoInstance
 	}
-	own := spareRequests.Get().(*protocol.Request)
+	own := c.spares.Get() // the transport may change it
 	*own = *r
 	own.Trace.Try(log.attempt, log.cause)
 	own.Replay, own.Notes.Took = c.Rule.Replay, 0
@@ -134,7 +133,9 @@ func (c *Client) send(ctx, timed context.Context, r *protocol.Request, log *atte
 	}
 	reply, err := c.Transport.Send(timed, instance.Address, own)
 	log.calleeTook = own.Notes.Took
-	spareRequests.Put(own)
+	if _, oneAtATime := ctx.(*task.Context); oneAtATime {
+		c.spares.Put(own)
+	}
 	if err != nil {
 		reply = protocol.Reply{}
 	}
