@@ -81,10 +81,10 @@ type Notes struct {
 	Queued time.Duration
 	// Took is how long the whole visit took. Only a caller in the same process learns of it.
 	Took time.Duration
-	// Refusal is the guard that turned it away, if one did.
-	Refusal Result
 	// Deadline is when TimeLeft runs out, by the callee's clock.
 	Deadline time.Time
+	// Refusal is the guard that turned it away, if one did.
+	Refusal Result
 	// Async is set on a copy whose onward calls nobody waits for.
 	Async bool
 }

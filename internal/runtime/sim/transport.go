@@ -32,10 +32,11 @@ func newTransport(from *host, caller *process) *transport {
 // Send implements [protocol.Transport].
 func (t *transport) Send(ctx context.Context, instance string, r *protocol.Request) (protocol.Reply, error) {
 	l := t.to(instance)
-	t.caller.Life.Scheduler().Hop()
-	switch {
-	case l == nil:
+	if l == nil {
 		return protocol.Reply{}, fmt.Errorf("no link leads to %s", instance)
+	}
+	l.scheduler.Hop()
+	switch {
 	case t.caller.killed:
 		return protocol.Reply{}, errClosed
 	case l.breakable:
