@@ -12,7 +12,6 @@ import (
 	"github.com/faultshop/faultshop/internal/protocol"
 	"github.com/faultshop/faultshop/internal/protocol/event"
 	"github.com/faultshop/faultshop/internal/random"
-	"github.com/faultshop/faultshop/internal/task"
 	"github.com/faultshop/faultshop/resilience/clock"
 	"github.com/faultshop/faultshop/resilience/guard"
 	"github.com/faultshop/faultshop/resilience/retry"
@@ -42,13 +41,12 @@ type Client struct {
 	guards      Guards
 	mesh        *mesh
 	balancer    *balancer
-	// spares stays empty on real runtimes, where it would need a lock.
-	spares task.Spares[protocol.Request]
+	spares      spareRequests
 }
 
 // WithRule returns the client under a new rule. A guard whose rule is unchanged keeps its state.
 func (c Client) WithRule(rule rules.Dependency, now, origin time.Time) *Client {
-	c.Rule, c.spares = rule, nil
+	c.Rule, c.spares = rule, spareRequests{}
 	c.throttle = keepThrottle(c.throttle, rule.Throttle, origin)
 	c.hedgeBudget = keepHedgeBudget(c.hedgeBudget, rule.Hedge)
 	c.guards = c.guards.WithRule(SlowAtTies(rule), now, origin, c.report)
@@ -124,7 +122,7 @@ func (c *Client) send(ctx, timed context.Context, r *protocol.Request, log *atte
 	if instance == nil {
 		return protocol.Reply{}, "", ErrNoInstance
 	}
-	own := c.spares.Get() // the transport may change it
+	own := c.spares.get(ctx)
 	*own = *r
 	own.Trace.Try(log.attempt, log.cause)
 	own.Replay, own.Notes.Took = c.Rule.Replay, 0
@@ -133,9 +131,7 @@ func (c *Client) send(ctx, timed context.Context, r *protocol.Request, log *atte
 	}
 	reply, err := c.Transport.Send(timed, instance.Address, own)
 	log.calleeTook = own.Notes.Took
-	if _, oneAtATime := ctx.(*task.Context); oneAtATime {
-		c.spares.Put(own)
-	}
+	c.spares.put(ctx, own)
 	if err != nil {
 		reply = protocol.Reply{}
 	}
