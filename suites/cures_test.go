@@ -33,7 +33,7 @@ func endings(run *harness.Run, result protocol.Result) (n int) {
 
 // visitsBy counts the visits that had a cause.
 func visitsBy(run *harness.Run, cause protocol.Cause) (n int) {
-	for _, visit := range run.Visits {
+	for _, visit := range run.Visits.All() {
 		if run.Paths[visit.Path].Cause == cause {
 			n++
 		}

@@ -9,7 +9,6 @@ import (
 	. "github.com/onsi/gomega"
 
 	"github.com/faultshop/faultshop/harness"
-	"github.com/faultshop/faultshop/internal/history"
 	"github.com/faultshop/faultshop/internal/protocol/event"
 )
 
@@ -36,7 +35,7 @@ load: [{rate: %d/s}]`, 300/workers, workers, 500*workers)
 				waited++
 			}
 		}
-		NewWithT(t).Expect(100*waited/float64(len(run.Visits))).To(BeNumerically("~", percent, 0.4), "%d workers", workers)
+		NewWithT(t).Expect(100*waited/float64(run.Visits.Len())).To(BeNumerically("~", percent, 0.4), "%d workers", workers)
 	}
 }
 
@@ -116,6 +115,9 @@ system: {app: {workers: 200, calls: [db]}, db: {latency: 100ms}}
 rules: {app: {db: {concurrency: {max: 10, max_wait: 30s}}}}
 load: [{rate: 150/s, arrivals: even}]`)
 	g.Expect(run.During("1s..10s")).To(harness.Show("calls.db", "== 100/s"))
-	first := slices.IndexFunc(run.Visits, func(v history.Visit) bool { return v.Queued > 0 })
-	g.Expect(run.Visits[first].At).To(BeNumerically("~", 3900*time.Millisecond, 200*time.Millisecond))
+	first := 0
+	for run.Visits.Get(first).Queued == 0 {
+		first++
+	}
+	g.Expect(run.Visits.Get(first).At).To(BeNumerically("~", 3900*time.Millisecond, 200*time.Millisecond))
 }

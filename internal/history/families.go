@@ -16,18 +16,18 @@ func (h *History) Families() iter.Seq2[*Visit, []*Visit] {
 		for i, node := range h.Nodes {
 			calls[i] = len(h.Nodes.ServicesCalledBy(node)) > 0
 		}
-		f := families{h: h, latest: make([]int32, len(h.Requests)), ties: make([]tie, 64), parents: h.visibleParents()}
+		f := families{h: h, latest: make([]int32, len(h.Requests)), ties: make([]tie, 64), parents: h.visibleParents(), calls: calls}
 		var children []*Visit
-		for f.first = 0; int(f.first) < len(h.Visits); f.first++ {
-			v := &h.Visits[f.first]
-			for end := v.End(); int(f.next) < len(h.Visits) && h.Visits[f.next].At <= end; f.next++ {
-				f.add(calls[h.Visits[f.next].Node])
+		for rows := h.Visits.rows; int(f.first) < len(rows); f.first++ {
+			for ; f.next == f.first || int(f.next) < len(rows) && rows[f.next].at() <= f.tie(f.first).End(); f.next++ {
+				f.add()
 			}
+			parent := f.tie(f.first)
 			children = children[:0]
-			for child := f.tie(f.first).lastChild; child > 0; child = f.tie(child).elder {
-				children = append(children, &h.Visits[child])
+			for child := parent.lastChild; child > 0; child = f.tie(child).elder {
+				children = append(children, &f.tie(child).Visit)
 			}
-			if slices.Reverse(children); v.Request != Outside && !yield(v, children) {
+			if slices.Reverse(children); parent.Request != Outside && !yield(&parent.Visit, children) {
 				return
 			}
 		}
@@ -55,9 +55,12 @@ type families struct {
 	// latest has, for each request, one more than the index of its latest visit that calls anything.
 	latest  []int32
 	parents []uint32
+	// calls says which nodes call anything.
+	calls []bool
 }
 
 type tie struct {
+	Visit
 	// lastChild and elder are indexes of visits, or 0: the first visit is nobody's child.
 	lastChild, elder int32
 	// earlier is what latest was before this visit.
@@ -67,22 +70,24 @@ type tie struct {
 func (f *families) tie(i int32) *tie { return &f.ties[int(i)&(len(f.ties)-1)] }
 
 // add ties the next visit to its parent.
-func (f *families) add(calls bool) {
+func (f *families) add() {
 	if int(f.next-f.first) == len(f.ties) {
 		f.ties = slices.Repeat(f.ties, 2)
 	}
-	v, own := &f.h.Visits[f.next], f.tie(f.next)
-	if *own = (tie{}); v.Request == Outside {
+	v := f.tie(f.next)
+	*v = tie{}
+	f.h.Visits.Read(int(f.next), &v.Visit)
+	if v.Request == Outside {
 		return
 	}
 	unplaced := f.h.Paths[v.Path].Attempt == 0
 	for i := f.latest[v.Request] - 1; i >= f.first; i = f.tie(i).earlier - 1 {
-		if parent := &f.h.Visits[i]; (parent.Path == f.parents[v.Path] || unplaced) && v.At <= parent.End() {
-			own.elder, f.tie(i).lastChild = f.tie(i).lastChild, f.next
+		if parent := f.tie(i); (parent.Path == f.parents[v.Path] || unplaced) && v.At <= parent.End() {
+			v.elder, parent.lastChild = parent.lastChild, f.next
 			break
 		}
 	}
-	if calls {
-		own.earlier, f.latest[v.Request] = f.latest[v.Request], f.next+1
+	if f.calls[v.Node] {
+		v.earlier, f.latest[v.Request] = f.latest[v.Request], f.next+1
 	}
 }

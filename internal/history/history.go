@@ -38,7 +38,7 @@ type History struct {
 	Marks Marks
 	// Paths, Visits, Calls and Refusals are the traces of the requests: see trace.go.
 	Paths    []Path
-	Visits   []Visit
+	Visits   VisitList
 	Calls    []Call
 	Refusals []Refusal
 	// Untraced is set for a run that was saved before callers were heard. It has no Calls and no
@@ -126,7 +126,7 @@ func (h *History) Digest() string {
 	for _, r := range h.Requests {
 		write(uint64(r.Planned), uint64(r.Latency), uint64(r.User)<<32|uint64(r.Mark), uint64(r.Status)<<8|uint64(r.Attempts))
 	}
-	for _, v := range h.Visits {
+	for _, v := range h.Visits.All() {
 		write(uint64(v.At), uint64(v.Took), uint64(v.Request)<<32|uint64(v.Path), uint64(v.Status)<<16|uint64(v.Node))
 	}
 	for _, c := range h.Calls {

@@ -60,8 +60,10 @@ func (h *History) FirstFault() time.Duration {
 	for _, step := range h.Scenario.Timeline {
 		first = min(first, step.At)
 	}
-	if i := slices.IndexFunc(h.Visits, func(v Visit) bool { return !v.OK() }); i >= 0 {
-		first = min(first, h.Visits[i].At)
+	for _, v := range h.Visits.All() {
+		if !v.OK() {
+			return min(first, v.At)
+		}
 	}
 	return first
 }

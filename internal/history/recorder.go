@@ -70,10 +70,10 @@ func NewRecorder(s scenario.Scenario, runtime string, nodes topology.Topology) *
 		visits += s.Requests()
 	}
 	calls := min(visits, spareRows)
-	return &Recorder{endless: len(s.Load) == 0, paths: newPaths(), anonymous: map[string]bool{}, h: History{
-		Scenario: s, Runtime: runtime, Nodes: nodes,
-		Requests: roomFor[Request](room(s.Requests())), Visits: roomFor[Visit](room(visits + calls)), Calls: roomFor[Call](room(calls)),
-	}}
+	h := History{Scenario: s, Runtime: runtime, Nodes: nodes}
+	h.Requests, h.Calls = roomFor[Request](room(s.Requests())), roomFor[Call](room(calls))
+	h.Visits.MakeRoom(room(visits + calls))
+	return &Recorder{h: h, endless: len(s.Load) == 0, paths: newPaths(), anonymous: map[string]bool{}}
 }
 
 // Hide tells a new recorder that a service is a program of the user's.
@@ -177,7 +177,7 @@ func (s *stream) Reserve(visit bool) (ticket int) {
 	}
 	s.mu.Lock()
 	if visit {
-		ticket = reserve(&s.h.Visits)
+		ticket = reserve(&s.h.Visits.rows)
 	} else {
 		ticket = reserve(&s.h.Calls)
 	}
@@ -192,12 +192,12 @@ func reserve[T any](rows *[]T) (ticket int) {
 	return ticket
 }
 
-// put writes a row in the place that a ticket has kept, or else at the end.
-func put[T any](rows *[]T, ticket int, row T) {
+// place returns the index that a ticket has kept, or else that of a new row.
+func place[T any](rows *[]T, ticket int) int {
 	if ticket == 0 {
 		ticket = reserve(rows)
 	}
-	(*rows)[ticket-1] = row
+	return ticket - 1
 }
 
 func (s *stream) Record(span event.Span) {
@@ -223,14 +223,16 @@ func (s *stream) record(span *event.Span, at time.Duration) {
 	}
 	if span.Callee != "" {
 		if request != Outside {
-			put(&s.h.Calls, span.Ticket, Call{at, span.Took, request, path, ToMicros(span.Waited), s.node, span.Result, span.Last})
+			i := place(&s.h.Calls, span.Ticket)
+			s.h.Calls[i] = Call{at, span.Took, request, path, ToMicros(span.Waited), s.node, span.Result, span.Last}
 		}
 		return
 	}
 	if span.Result.Refused() && request != Outside {
 		s.h.Refusals = append(s.h.Refusals, Refusal{at, request, path, s.node, span.Result})
 	}
-	put(&s.h.Visits, span.Ticket, Visit{at, span.Took, request, path, ToMicros(span.Waited), uint16(span.Status), s.node})
+	i := place(&s.h.Visits.rows, span.Ticket)
+	s.h.Visits.Set(i, &Visit{at, span.Took, request, path, ToMicros(span.Waited), uint16(span.Status), s.node})
 }
 
 // Take returns the rows and events that have come since the last Take, in no order, and forgets
@@ -240,7 +242,7 @@ func (r *Recorder) Take() *History {
 	defer r.mu.Unlock()
 	taken := &History{Paths: slices.Clone(r.paths.finish()), Visits: r.h.Visits, Calls: r.h.Calls, Refusals: r.h.Refusals, Events: r.h.Events}
 	r.h.Calls, r.h.Refusals = nil, nil
-	r.h.Visits, r.h.Events, r.h.LocalShare, r.h.Stalls, r.streams = nil, nil, nil, nil, nil
+	r.h.Visits, r.h.Events, r.h.LocalShare, r.h.Stalls, r.streams = VisitList{}, nil, nil, nil, nil
 	return taken
 }
 
@@ -258,9 +260,8 @@ func (r *Recorder) Finish() *History {
 	}
 	h.Paths, h.Marks.index = r.paths.finish(), nil
 	// A place is still empty if its process ended first.
-	h.Visits = slices.DeleteFunc(h.Visits, func(v Visit) bool { return v.Status == 0 })
+	h.Visits.finish()
 	h.Calls = slices.DeleteFunc(h.Calls, func(c Call) bool { return c.Path == NoPath })
-	sortByTime(h.Visits, func(v Visit) time.Duration { return v.At })
 	sortByTime(h.Calls, func(c Call) time.Duration { return c.End() })
 	sortByTime(h.Refusals, func(r Refusal) time.Duration { return r.At })
 	slices.SortStableFunc(h.Events, func(a, b Event) int { return cmp.Compare(a.At, b.At) })

@@ -32,8 +32,8 @@ func (h *History) findUnanswered() {
 	// A bit for each service, for each request.
 	width := (len(services) + 7) / 8
 	answered := make([]byte, width*len(h.Requests))
-	for i := range h.Visits {
-		if v, n := &h.Visits[i], numberOf[h.Visits[i].Node]; v.Request != Outside && v.OK() && n >= 0 {
+	for _, v := range h.Visits.All() {
+		if n := numberOf[v.Node]; v.Request != Outside && v.OK() && n >= 0 {
 			answered[int(v.Request)*width+n/8] |= 1 << (n % 8)
 		}
 	}
@@ -96,7 +96,7 @@ func (h *History) findCoveredUp() {
 		return
 	}
 	spoiled := h.FailedAttempts()
-	for _, v := range h.Visits {
+	for _, v := range h.Visits.All() {
 		if !v.OK() {
 			spoiled[Attempt{v.Request, v.Path}] = true
 		}

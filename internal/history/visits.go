@@ -4,7 +4,6 @@ import (
 	"iter"
 	"math"
 	"slices"
-	"time"
 
 	"github.com/faultshop/faultshop/internal/scenario/topology"
 	"github.com/faultshop/faultshop/internal/units"
@@ -23,10 +22,10 @@ func (h *History) VisitsIn(name string, w units.Window) iter.Seq[Visit] {
 	for i, node := range h.Nodes {
 		named[i] = node.Is(name)
 	}
-	from, to := between(h.Visits, w, func(v Visit) time.Duration { return v.At })
+	from, to := h.Visits.Before(w.From), h.Visits.Before(w.To)
 	return func(yield func(Visit) bool) {
-		for _, v := range h.Visits[from:to] {
-			if named[v.Node] && !yield(v) {
+		for i := from; i < to; i++ {
+			if v := h.Visits.Get(i); named[v.Node] && !yield(v) {
 				return
 			}
 		}
@@ -64,8 +63,7 @@ func (c CallCounts) To(name string) (n int) {
 // A call that came from a program with no request id counts for the window in which it arrived.
 func (h *History) CallsFor(w units.Window, load string) CallCounts {
 	counts := make([]int, len(h.Nodes))
-	for i := range h.Visits {
-		v := &h.Visits[i]
+	for _, v := range h.Visits.All() {
 		planned := v.At
 		if v.Request != Outside {
 			planned = h.Requests[v.Request].Planned

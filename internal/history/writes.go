@@ -50,8 +50,7 @@ func (h *History) Writes() (writes []Write) {
 		carriesOn[i] = h.Scenario.Sized(node.Role).KeepCancelled
 	}
 	places, index := h.Places(), map[Attempt]int{}
-	for i := range h.Visits {
-		v := &h.Visits[i]
+	for _, v := range h.Visits.All() {
 		if v.Request == Outside || !isWrite(v) {
 			continue
 		}

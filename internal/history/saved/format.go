@@ -78,7 +78,7 @@ func Encode(w io.Writer, h *history.History) error {
 		Scenario: string(h.Scenario.YAML()), Variant: h.Scenario.Variant, Runtime: h.Runtime, Nodes: h.Nodes, Wall: h.Wall,
 		Events: h.Events, Actions: h.Actions, InconclusiveReasons: h.InconclusiveReasons, Stalls: h.Stalls, Programs: h.Programs,
 		Untraced: h.Untraced, Marks: h.Marks.List, Paths: h.Paths,
-		rowCounts: rowCounts{len(h.Requests), len(h.Visits), len(h.Calls), len(h.Refusals), len(h.LocalShare)},
+		rowCounts: rowCounts{len(h.Requests), h.Visits.Len(), len(h.Calls), len(h.Refusals), len(h.LocalShare)},
 	})
 	writeRows(out, h)
 	return cmp.Or(err, out.Flush(), compressor.Close())

@@ -29,7 +29,7 @@ func writeRows(out *bufio.Writer, h *history.History) {
 			int64(r.Status), int64(r.Outcome), int64(r.Mark), bit(r.Untagged))
 	}
 	last = 0
-	for _, v := range h.Visits {
+	for _, v := range h.Visits.All() {
 		write(v.At, int64(v.Took), int64(v.Request), int64(v.Status), int64(v.Node), int64(v.Path), int64(v.Queued))
 	}
 	last = 0
@@ -60,9 +60,10 @@ func readRows(in *bufio.Reader, h *history.History, count rowCounts) error {
 			fillRequest(r, at, n)
 			r.Mark, r.Untagged = uint32(n[9]), n[10] != 0
 		}),
-		readList(in, &h.Visits, count.Visits, 6, func(v *history.Visit, at time.Duration, n []int64) {
-			fillVisit(v, at, n)
+		eachRow(in, count.Visits, 6, h.Visits.MakeRoom, func(at time.Duration, n []int64) {
+			v := visitOf(at, n)
 			v.Path, v.Queued = uint32(n[4]), history.Micros(n[5])
+			h.Visits.Add(&v)
 		}),
 		readList(in, &h.Calls, count.Calls, 7, func(c *history.Call, at time.Duration, n []int64) {
 			c.At, c.Took, c.Request, c.Path = at, time.Duration(n[0]), int32(n[1]), uint32(n[2])
@@ -83,22 +84,31 @@ func fillRequest(r *history.Request, at time.Duration, n []int64) {
 	r.Status, r.Outcome = uint16(n[7]), history.Outcome(n[8])
 }
 
-func fillVisit(v *history.Visit, at time.Duration, n []int64) {
-	v.At, v.Took, v.Request, v.Status, v.Node = at, time.Duration(n[0]), int32(n[1]), uint16(n[2]), uint16(n[3])
+func visitOf(at time.Duration, n []int64) history.Visit {
+	return history.Visit{At: at, Took: time.Duration(n[0]), Request: int32(n[1]), Status: uint16(n[2]), Node: uint16(n[3])}
 }
 
 func fillTime(t *time.Duration, at time.Duration, _ []int64) { *t = at }
 
-// readList makes a list of count rows, each of which is a time and so many more numbers.
+// readList is eachRow for a slice.
 func readList[T any](in *bufio.Reader, list *[]T, count, numbers int, fill func(item *T, at time.Duration, numbers []int64)) error {
-	row, at := make([]int64, 1+numbers), time.Duration(0)
 	*list = []T{}
+	makeRoom := func(n int) { *list = append(make([]T, 0, n), *list...) }
+	return eachRow(in, count, numbers, makeRoom, func(at time.Duration, numbers []int64) {
+		i := len(*list)
+		*list = (*list)[:i+1]
+		fill(&(*list)[i], at, numbers)
+	})
+}
+
+// eachRow reads count rows, each of which is a time and so many more numbers.
+func eachRow(in *bufio.Reader, count, numbers int, makeRoom func(rows int), add func(at time.Duration, numbers []int64)) error {
+	row, at, room := make([]int64, 1+numbers), time.Duration(0), 0
 	for i := range count {
-		if i == len(*list) {
+		if i == room {
 			// A damaged file can claim any count, so room is made as rows come. Long strides leave little to copy.
-			longer := make([]T, min(count, max(1<<16, 32*i)))
-			copy(longer, *list)
-			*list = longer
+			room = min(count, max(1<<16, 32*i))
+			makeRoom(room)
 		}
 		// Near the end of the file, there is less than the longest row to look at.
 		ahead, err := in.Peek(len(row) * binary.MaxVarintLen64)
@@ -115,7 +125,7 @@ func readList[T any](in *bufio.Reader, list *[]T, count, numbers int, fill func(
 		}
 		_, _ = in.Discard(used) // it cannot fail for bytes that Peek has shown
 		at += time.Duration(row[0])
-		fill(&(*list)[i], at, row[1:])
+		add(at, row[1:])
 	}
 	return nil
 }

@@ -51,7 +51,7 @@ func digest1(h *history.History) string {
 		}
 		write(int(r.Attempts))
 	}
-	for _, v := range h.Visits {
+	for _, v := range h.Visits.All() {
 		write(int(v.At), int(v.Took), int(v.Request), int(v.Status), int(v.Node))
 	}
 	fmt.Fprint(hash, h.Events, h.Actions, h.LocalShare)
@@ -86,13 +86,27 @@ func TestVersion1OpensWhole(t *testing.T) {
 	}
 }
 
+func changeVisit(h *history.History, i int, change func(*history.Visit)) {
+	v := h.Visits.Get(i)
+	change(&v)
+	h.Visits.Set(i, &v)
+}
+
 func TestEveryFieldComesBack(t *testing.T) {
 	h := must(read(fixture))
 	h.InconclusiveReasons, h.Requests[3].Lag = []string{"a doubt"}, 77
-	h.Visits[0].Request, h.Visits[0].Path, h.Visits[1].Queued = history.Outside, history.NoPath, 5
+	changeVisit(h, 0, func(v *history.Visit) { v.Request, v.Path = history.Outside, history.NoPath })
+	changeVisit(h, 1, func(v *history.Visit) { v.Queued = 5 })
 	h.Calls = []history.Call{{At: 1, Took: 2, Request: 3, Path: 4, Waited: 5, Node: 6, Result: 7, Last: true}}
 	h.Refusals = []history.Refusal{{At: 1, Request: 2, Path: 3, Node: 4, Guard: 9}}
-	if again := must(decode(bytes.NewReader(encoded(h)))); !reflect.DeepEqual(again, h) {
+	again := must(decode(bytes.NewReader(encoded(h))))
+	for i := range max(h.Visits.Len(), again.Visits.Len()) {
+		if got, want := again.Visits.Get(i), h.Visits.Get(i); got != want {
+			t.Fatalf("visit %d was %v, and is %v", i, want, got)
+		}
+	}
+	again.Visits = h.Visits // equal lists can be packed differently
+	if !reflect.DeepEqual(again, h) {
 		t.Error("the history changed")
 	}
 	// A new field needs a column, and a new version of the format.
@@ -123,8 +137,9 @@ func TestDamageIsRefused(t *testing.T) {
 		refused(flipped, "damaged")
 	}
 	for _, spoil := range []func(*history.History){
-		func(h *history.History) { h.Visits[0].Node = 99 },
-		func(h *history.History) { h.Visits[0].Request = 9999 },
+		func(h *history.History) { changeVisit(h, 0, func(v *history.Visit) { v.Node = 99 }) },
+		func(h *history.History) { changeVisit(h, 0, func(v *history.Visit) { v.Request = 9999 }) },
+		func(h *history.History) { changeVisit(h, 5, func(v *history.Visit) { v.At = -1 }) },
 		func(h *history.History) { h.Requests[0].Outcome = 4 },
 		func(h *history.History) { h.Requests[0].Mark = 999 },
 		func(h *history.History) { h.Paths[1].Parent = 2 },

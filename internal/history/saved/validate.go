@@ -5,6 +5,7 @@ import (
 	"errors"
 	"math"
 	"slices"
+	"time"
 
 	"github.com/faultshop/faultshop/internal/history"
 	"github.com/faultshop/faultshop/internal/protocol"
@@ -19,7 +20,7 @@ func validate(h *history.History) error {
 	badRequest := func(r history.Request) bool {
 		return int(r.Load) >= len(h.Scenario.Load) || int(r.Outcome) >= len(history.Outcomes) || int(r.Mark) > len(h.Marks.List)
 	}
-	badVisit := func(v history.Visit) bool {
+	badVisit := func(v *history.Visit) bool {
 		if v.Request == history.Outside {
 			return v.Path != history.NoPath || int(v.Node) >= len(h.Nodes) || v.Took < 0
 		}
@@ -28,13 +29,19 @@ func validate(h *history.History) error {
 	badCall := func(c history.Call) bool { return badRow(c.Request, c.Path, c.Node) || c.Result >= protocol.Results }
 	badRefusal := func(r history.Refusal) bool { return badRow(r.Request, r.Path, r.Node) || r.Guard >= protocol.Results }
 	badAction := func(a history.Action) bool { return a.Step < 0 || a.Step >= len(h.Scenario.Timeline) }
+	badVisits, visitsInOrder, last := false, true, time.Duration(math.MinInt64)
+	for _, v := range h.Visits.All() {
+		badVisits = badVisits || badVisit(v)
+		visitsInOrder = visitsInOrder && v.At >= last
+		last = v.At
+	}
 	switch {
 	case len(h.Nodes) == 0, len(h.Nodes) > math.MaxUint16, !isTree(h.Paths),
-		slices.ContainsFunc(h.Requests, badRequest), slices.ContainsFunc(h.Visits, badVisit), slices.ContainsFunc(h.Calls, badCall),
+		slices.ContainsFunc(h.Requests, badRequest), badVisits, slices.ContainsFunc(h.Calls, badCall),
 		slices.ContainsFunc(h.Refusals, badRefusal), slices.ContainsFunc(h.Actions, badAction):
 		return errors.New("a row refers to something that is not there")
 	case !slices.IsSortedFunc(h.Requests, func(a, b history.Request) int { return cmp.Compare(a.Planned, b.Planned) }),
-		!slices.IsSortedFunc(h.Visits, func(a, b history.Visit) int { return cmp.Compare(a.At, b.At) }),
+		!visitsInOrder,
 		!slices.IsSortedFunc(h.Events, func(a, b history.Event) int { return cmp.Compare(a.At, b.At) }):
 		return errors.New("its rows are not in order of time")
 	}

@@ -50,10 +50,12 @@ func readVersion1(in *bufio.Reader, h *history.History, count rowCounts) error {
 			}
 			r.Mark, r.Untagged = marks.Add(word(layers1, n[9]), tags, n[13] != 0), n[14] != 0
 		}),
-		readList(in, &h.Visits, count.Visits, 4, func(v *history.Visit, at time.Duration, n []int64) {
-			if fillVisit(v, at, n); v.Request != history.Outside && int(v.Node) < len(h.Nodes) {
+		eachRow(in, count.Visits, 4, h.Visits.MakeRoom, func(at time.Duration, n []int64) {
+			v := visitOf(at, n)
+			if v.Request != history.Outside && int(v.Node) < len(h.Nodes) {
 				v.Path = uint32(max(slices.IndexFunc(paths1, func(p history.Path) bool { return p.Service == h.Nodes[v.Node].Role }), 0))
 			}
+			h.Visits.Add(&v)
 		}),
 		readList(in, &h.LocalShare, count.LocalShare, 0, fillTime),
 	)

@@ -56,8 +56,7 @@ func unbounded(h *history.History) words.Phrase {
 // entryVisits returns, for each request, the index of its first visit, or -1.
 func entryVisits(h *history.History) []int32 {
 	first := slices.Repeat([]int32{-1}, len(h.Requests))
-	for i := range h.Visits {
-		v := &h.Visits[i]
+	for i, v := range h.Visits.All() {
 		isDoor := h.Nodes[v.Node].Entry || h.Nodes[v.Node].Kind == topology.Gateway
 		if isDoor && v.Request != history.Outside && first[v.Request] < 0 && h.Paths[v.Path].Attempt > 0 {
 			first[v.Request] = int32(i)
@@ -73,7 +72,7 @@ func (a *audit) nginx() {
 		if first < 0 {
 			continue
 		}
-		r, v := &a.h.Requests[id], &a.h.Visits[first]
+		r, v := &a.h.Requests[id], a.h.Visits.Get(int(first))
 		// nginx reads its clock once for each batch of events, in whole milliseconds.
 		admitted := span{r.Planned - a.periods.slack, v.At + time.Millisecond}
 		p := a.periods.at(node, span{admitted.from, v.End()})

@@ -123,9 +123,7 @@ expect: [{failed: '> 50%'}]`
 			}
 		},
 		"to arrive": func(h *history.History) {
-			for i := range h.Visits {
-				h.Visits[i].At += 101 * time.Millisecond
-			}
+			delayVisits(h, h.Scenario.Duration*2)
 		},
 		"busy: during 3s..4s": func(h *history.History) {
 			h.Scenario.Expect[0].During = units.Window{From: 3 * time.Second, To: 4 * time.Second}
@@ -147,15 +145,21 @@ expect: [{failed: '> 50%'}]`
 	}
 }
 
+// delayVisits has those before an instant arrive too late for an idle machine.
+func delayVisits(h *history.History, before time.Duration) {
+	for i, v := range h.Visits.All() {
+		if v.At < before {
+			v.At += 101 * time.Millisecond
+			h.Visits.Set(i, v)
+		}
+	}
+}
+
 func TestAFaultBeforeTheGatewayExcusesOnlyTheRequestsThatMetIt(t *testing.T) {
 	g := NewWithT(t)
 	h := play(t, "duration: 8s\nload: [{rate: 50/s}]\ntimeline: [{at: 5s, for: 1s, pause: gateway}]")
 	g.Expect(check.Judge(h).Verdict).To(Equal(check.Pass))
-	for i := range h.Visits {
-		if h.Visits[i].At < time.Second {
-			h.Visits[i].At += 101 * time.Millisecond
-		}
-	}
+	delayVisits(h, time.Second)
 	g.Expect(check.Judge(h).ReasonKinds).To(ConsistOf(check.BusyMachine))
 }
 

@@ -39,7 +39,7 @@ func (w window) unseenWrites() words.Phrase {
 			return writesToProgram.With(service.Name)
 		}
 	}
-	for _, v := range w.h.Visits {
+	for _, v := range w.h.Visits.All() {
 		if role := w.h.Nodes[v.Node].Role; v.Request == history.Outside && writers[role] && w.Window.Contains(v.At) {
 			return anonymousWrites.With(role)
 		}

@@ -106,7 +106,7 @@ func transits(h *history.History, w units.Window) iter.Seq2[time.Duration, time.
 			if first < 0 || r.Attempts != 1 || !w.Contains(r.Planned) {
 				continue
 			}
-			arrival := h.Visits[first].At
+			arrival := h.Visits.Get(int(first)).At
 			met := func(span units.Window) bool { return r.Planned < span.To && arrival >= span.From }
 			if !slices.ContainsFunc(blocked, met) && !yield(r.Planned, arrival-r.Planned) {
 				return

@@ -76,8 +76,8 @@ func (s *survey) loads() (all []load) {
 
 func (s *survey) measureDemand() {
 	loads := s.loads()
-	for i := range s.Visits {
-		if v := &s.Visits[i]; v.Request != history.Outside && s.doors[v.Node] != nil {
+	for _, v := range s.Visits.All() {
+		if v.Request != history.Outside && s.doors[v.Node] != nil {
 			r := &s.Requests[v.Request]
 			s.askAtDoor(int(v.Node), r, loads[r.Load], v)
 		}

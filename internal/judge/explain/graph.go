@@ -107,7 +107,7 @@ type graph struct {
 }
 
 func newGraph(h *history.History) *graph {
-	g := &graph{byName: map[string]*service{}, slack: event.MaxLag, proof: proofFor(len(h.Visits))}
+	g := &graph{byName: map[string]*service{}, slack: event.MaxLag, proof: proofFor(h.Visits.Len())}
 	if g.exact = h.Runtime == "sim"; g.exact {
 		g.slack = 10 * time.Millisecond
 	}

@@ -10,9 +10,8 @@ import (
 const batches = 32
 
 // A requestIndex finds the rows of each request in a list that is in order of time. Ask for requests in order.
-type requestIndex[T any] struct {
-	list    []T
-	request func(*T) int32
+type requestIndex struct {
+	request func(row int) int32
 	// size is the number of requests in a batch, and spans has the part of the list in which each batch has rows.
 	size  int
 	spans [batches]struct{ from, to int }
@@ -22,11 +21,11 @@ type requestIndex[T any] struct {
 	starts, rows []int32
 }
 
-func newRequestIndex[T any](list []T, requests int, request func(*T) int32) *requestIndex[T] {
-	x := &requestIndex[T]{list: list, request: request, size: requests/batches + 1, batch: -1}
+func newRequestIndex(rows, requests int, request func(row int) int32) *requestIndex {
+	x := &requestIndex{request: request, size: requests/batches + 1, batch: -1}
 	x.starts = make([]int32, x.size+2)
-	for i := range list {
-		id := request(&list[i])
+	for i := range rows {
+		id := request(i)
 		if id == history.Outside {
 			continue
 		}
@@ -40,7 +39,7 @@ func newRequestIndex[T any](list []T, requests int, request func(*T) int32) *req
 }
 
 // of returns the positions of a request's rows, in order. They are good until the next call.
-func (x *requestIndex[T]) of(id int) []int32 {
+func (x *requestIndex) of(id int) []int32 {
 	if batch := id / x.size; batch != x.batch {
 		x.load(batch)
 	}
@@ -49,7 +48,7 @@ func (x *requestIndex[T]) of(id int) []int32 {
 }
 
 // load sorts a batch's rows by counting them.
-func (x *requestIndex[T]) load(batch int) {
+func (x *requestIndex) load(batch int) {
 	x.batch = batch
 	clear(x.starts)
 	x.eachRow(func(_, n int) { x.starts[n+2]++ })
@@ -65,10 +64,10 @@ func (x *requestIndex[T]) load(batch int) {
 }
 
 // eachRow calls f with each row of the current batch, and the number of its request within the batch.
-func (x *requestIndex[T]) eachRow(f func(row, n int)) {
+func (x *requestIndex) eachRow(f func(row, n int)) {
 	span, first := x.spans[x.batch], x.batch*x.size
 	for row := span.from; row < span.to; row++ {
-		if n := int(x.request(&x.list[row])) - first; 0 <= n && n < x.size {
+		if n := int(x.request(row)) - first; 0 <= n && n < x.size {
 			f(row, n)
 		}
 	}

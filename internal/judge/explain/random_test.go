@@ -186,7 +186,7 @@ func BenchmarkRun(b *testing.B) {
 			for b.Loop() {
 				Run(h)
 			}
-			b.ReportMetric(float64(b.Elapsed().Nanoseconds())/float64(b.N*len(h.Visits)), "ns/visit")
+			b.ReportMetric(float64(b.Elapsed().Nanoseconds())/float64(b.N*h.Visits.Len()), "ns/visit")
 		})
 	}
 }

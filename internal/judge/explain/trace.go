@@ -57,20 +57,21 @@ func (a *attempt) last() bool { return !a.resent && (a.call == nil || a.call.Las
 type tracer struct {
 	h        *history.History
 	graph    *graph
-	visits   *requestIndex[history.Visit]
-	calls    *requestIndex[history.Call]
-	refusals *requestIndex[history.Refusal]
+	visits   *requestIndex
+	calls    *requestIndex
+	refusals *requestIndex
 	depths   []int32
 
 	// The rest is about one request. latest has its last attempt on each path, and latestTo its last to each service.
 	rows             []row
+	arrivals         []history.Visit
 	attempts         []attempt
 	client           history.Call
 	root             *attempt
 	latest, latestTo []*attempt
 }
 
-// A row is a Call or a Visit, by its index. Of those at one instant, a lower rank caused a higher.
+// A row is one of the Calls or of the arrivals, by its index. Of those at one instant, a lower rank caused a higher.
 type row struct {
 	at    time.Duration
 	rank  int32
@@ -90,9 +91,9 @@ func (r row) compare(other row) int {
 func newTracer(h *history.History, g *graph) *tracer {
 	t := &tracer{
 		h: h, graph: g, depths: make([]int32, len(h.Paths)),
-		visits:   newRequestIndex(h.Visits, len(h.Requests), func(v *history.Visit) int32 { return v.Request }),
-		calls:    newRequestIndex(h.Calls, len(h.Requests), func(c *history.Call) int32 { return c.Request }),
-		refusals: newRequestIndex(h.Refusals, len(h.Requests), func(r *history.Refusal) int32 { return r.Request }),
+		visits:   newRequestIndex(h.Visits.Len(), len(h.Requests), h.Visits.RequestOf),
+		calls:    newRequestIndex(len(h.Calls), len(h.Requests), func(i int) int32 { return h.Calls[i].Request }),
+		refusals: newRequestIndex(len(h.Refusals), len(h.Requests), func(i int) int32 { return h.Refusals[i].Request }),
 		latest:   make([]*attempt, len(h.Paths)), latestTo: make([]*attempt, len(g.services)),
 	}
 	for i, l := range g.byPath {
@@ -121,10 +122,12 @@ func (t *tracer) gather(id int) {
 	for _, r := range t.rows {
 		t.latest[r.path], t.latestTo[t.graph.byPath[r.path].to.index] = nil, nil
 	}
-	t.rows = t.rows[:0]
-	for _, i := range t.visits.of(id) {
-		if v := &t.h.Visits[i]; t.graph.byPath[v.Path] != nil {
-			t.rows = append(t.rows, row{at: v.At, rank: 2*t.depths[v.Path] + 1, path: v.Path, index: i})
+	visits := t.visits.of(id)
+	t.rows, t.arrivals = t.rows[:0], slices.Grow(t.arrivals[:0], len(visits))[:len(visits)]
+	for n, i := range visits {
+		t.h.Visits.Read(int(i), &t.arrivals[n])
+		if v := &t.arrivals[n]; t.graph.byPath[v.Path] != nil {
+			t.rows = append(t.rows, row{at: v.At, rank: 2*t.depths[v.Path] + 1, path: v.Path, index: int32(n)})
 		}
 	}
 	for _, i := range t.calls.of(id) {
@@ -154,7 +157,7 @@ func (t *tracer) join(id int) {
 		}
 		a := *slot
 		if row.isVisit() {
-			a = t.arrive(a, &t.h.Visits[row.index], parent)
+			a = t.arrive(a, &t.arrivals[row.index], parent)
 		} else {
 			a = t.add(l, row.path, parent)
 			a.setCall(&t.h.Calls[row.index])

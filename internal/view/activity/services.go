@@ -40,24 +40,28 @@ func Roles(nodes topology.Topology) []string {
 }
 
 // Services sums up some roles, over steps that follow one another. The visits are in order of arrival.
-func Services(nodes topology.Topology, roles []string, visits []history.Visit, steps []units.Window) []Service {
+func Services(nodes topology.Topology, roles []string, visits *history.VisitList, steps []units.Window) []Service {
 	services, open := make([]Service, len(roles)), make([]history.Overlap, len(roles))
 	for i, role := range roles {
 		services[i] = Service{role, make([]Work, len(steps))}
 	}
 	roleOf := roleIndexes(nodes, roles)
+	var v history.Visit
+	next := 0
 	for n, step := range steps {
-		for ; len(visits) > 0 && visits[0].At < step.From; visits = visits[1:] {
-			if i := roleOf[visits[0].Node]; i >= 0 {
-				open[i].Add(visits[0].At, visits[0].End())
+		for first := visits.Before(step.From); next < first; next++ {
+			visits.Read(next, &v)
+			if i := roleOf[v.Node]; i >= 0 {
+				open[i].Add(v.At, v.End())
 			}
 		}
 		for i := range services {
 			services[i].Steps[n] = Work{Known: true, InFlight: open[i].At(step.From)}
 		}
-		for ; len(visits) > 0 && visits[0].At < step.To; visits = visits[1:] {
-			if v, i := &visits[0], roleOf[visits[0].Node]; i >= 0 {
-				services[i].Steps[n].add(v, open[i].Add(v.At, v.End()))
+		for end := visits.Before(step.To); next < end; next++ {
+			visits.Read(next, &v)
+			if i := roleOf[v.Node]; i >= 0 {
+				services[i].Steps[n].add(&v, open[i].Add(v.At, v.End()))
 			}
 		}
 		for i := range services {

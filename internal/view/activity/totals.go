@@ -36,7 +36,7 @@ func Totals(h *history.History) []Total {
 		}
 	}
 	roleOf := roleIndexes(h.Nodes, roles)
-	for _, v := range h.Visits {
+	for _, v := range h.Visits.All() {
 		if i := roleOf[v.Node]; i >= 0 && v.Request != history.Outside && !totals[i].ByCallers {
 			add(i, v.Took, v.OK())
 		}

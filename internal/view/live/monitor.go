@@ -121,7 +121,7 @@ func (m *monitor) advance(now time.Duration, recorder *history.Recorder) {
 			m.lifecycle[e.Node] = e.Kind
 		}
 	}
-	m.sumUpWork(reported.Visits, len(fresh))
+	m.sumUpWork(&reported.Visits, len(fresh))
 	source := &waterfall.Source{System: m.scenario.System, Nodes: m.nodes, Paths: reported.Paths, Marks: marks}
 	m.sampler.advance(source, answers, waterfall.Records{Visits: reported.Visits, Calls: reported.Calls, Refusals: reported.Refusals})
 }
@@ -138,19 +138,23 @@ func (m *monitor) sumUpAnswers(answers []answered, marks *history.Marks, fresh [
 }
 
 // sumUpWork moves each service on by some steps, and revises the last few.
-func (m *monitor) sumUpWork(visits []history.Visit, fresh int) {
+func (m *monitor) sumUpWork(visits *history.VisitList, fresh int) {
+	var slowest time.Duration
+	for _, v := range visits.All() {
+		m.visits, slowest = append(m.visits, *v), max(slowest, v.Took)
+	}
 	from := m.now - revised*step
-	m.visits = slices.DeleteFunc(append(m.visits, visits...), func(v history.Visit) bool { return v.End() < from })
+	m.visits = slices.DeleteFunc(m.visits, func(v history.Visit) bool { return v.End() < from })
 	slices.SortFunc(m.visits, func(a, b history.Visit) int { return cmp.Compare(a.At, b.At) })
+	var recent history.VisitList
+	for _, v := range m.visits {
+		recent.Add(&v)
+	}
 	revisable := history.Split(units.Window{From: max(from, min(m.since, m.now-step)), To: m.now}, step)
 
 	// Calls as slow as the slowest just now may be on their way, so the newest steps are not known yet.
-	var slowest time.Duration
-	for _, v := range visits {
-		slowest = max(slowest, v.Took)
-	}
 	unknown := min(int(slowest.Round(step)/step), revised)
-	for i, latest := range activity.Services(m.nodes, activity.Roles(m.nodes), m.visits, revisable) {
+	for i, latest := range activity.Services(m.nodes, activity.Roles(m.nodes), &recent, revisable) {
 		work := slices.Concat(m.services[i].Steps[fresh:], make([]activity.Work, fresh)) // a view may still be reading the old
 		copy(work[steps-len(revisable):], latest.Steps)
 		clear(work[steps-unknown:])

@@ -107,7 +107,7 @@ func viewOf(h *history.History, slo time.Duration, l words.Language) View {
 	steps := history.Split(h.Whole(), step)
 	return View{
 		Language: l, Nodes: h.Nodes, Window: h.Whole(), Step: step, Lanes: 8, Faults: activity.Faults(h),
-		Answers: activity.AnswersIn(h, steps, slo), Services: activity.Services(h.Nodes, activity.Roles(h.Nodes), h.Visits, steps),
+		Answers: activity.AnswersIn(h, steps, slo), Services: activity.Services(h.Nodes, activity.Roles(h.Nodes), &h.Visits, steps),
 		Breakers: activity.Breakers(h.Nodes, h.Events, h.Whole()), Guarded: activity.VisibleBreakers(h),
 		Own: h.ProgramNames(), observed: observedIn(h, l),
 	}

@@ -147,7 +147,7 @@ func large(tb testing.TB, n int) *history.History {
 		h.Requests = append(h.Requests, history.Request{Planned: at, Latency: took, User: user, Address: user, Attempts: 1, Answer: fresh})
 		for node, instance := range h.Nodes {
 			if instance.IsService() && instance.Role != "auth" {
-				h.Visits = append(h.Visits, history.Visit{At: at, Took: took, Request: int32(i), Status: 200, Node: uint16(node)})
+				h.Visits.Add(&history.Visit{At: at, Took: took, Request: int32(i), Status: 200, Node: uint16(node)})
 			}
 		}
 	}

@@ -51,7 +51,7 @@ func servicesThatMattered(h *history.History, e explain.Explanation) []activity.
 		mattered := activity.RankRun(h, nil, e.Trouble).Mattered
 		visible = slices.DeleteFunc(visible, func(role string) bool { return !slices.Contains(mattered, role) })
 	}
-	services := activity.Services(h.Nodes, visible, h.Visits, stepsOf(h))
+	services := activity.Services(h.Nodes, visible, &h.Visits, stepsOf(h))
 	return activity.Pick(services, activity.RankRun(h, services, e.Trouble).Mattered, maxServices)
 }
 

@@ -23,7 +23,7 @@ var outcomeStyles = map[history.Outcome]Style{history.Fresh: Good, history.Degra
 // Timeline shows a run as rows of characters, each column a step of time.
 // Every service that was called gets a row for its work in progress.
 func (p Printer) Timeline(h *history.History) {
-	services := activity.Services(h.Nodes, activity.Roles(h.Nodes), h.Visits, stepsOf(h))
+	services := activity.Services(h.Nodes, activity.Roles(h.Nodes), &h.Visits, stepsOf(h))
 	called := activity.Rank(h.Nodes, services).All()
 	p.timeline(h, activity.Pick(services, called, len(called)))
 }

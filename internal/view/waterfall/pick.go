@@ -26,7 +26,7 @@ type Source struct {
 
 // Records are what nodes reported of some requests.
 type Records struct {
-	Visits   []history.Visit
+	Visits   history.VisitList
 	Calls    []history.Call
 	Refusals []history.Refusal
 }

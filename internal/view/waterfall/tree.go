@@ -83,7 +83,7 @@ func (src *Source) fill(stretches []Stretch, parts ...Records) {
 		wanted[int32(w.Number)] = &trace{byPath: map[uint32][]*attempt{}}
 	}
 	for _, part := range parts {
-		wanted.addVisits(part.Visits)
+		wanted.addVisits(&part.Visits)
 	}
 	for _, part := range parts {
 		wanted.addRefusals(part.Refusals)
@@ -94,10 +94,11 @@ func (src *Source) fill(stretches []Stretch, parts ...Records) {
 	}
 }
 
-func (all traces) addVisits(visits []history.Visit) {
-	for i := range visits {
-		if t := all[visits[i].Request]; t != nil {
-			t.add(&attempt{path: visits[i].Path, visit: &visits[i]})
+func (all traces) addVisits(visits *history.VisitList) {
+	for i := range visits.Len() {
+		if t := all[visits.RequestOf(i)]; t != nil {
+			v := visits.Get(i)
+			t.add(&attempt{path: v.Path, visit: &v})
 		}
 	}
 }

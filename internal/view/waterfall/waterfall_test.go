@@ -71,9 +71,10 @@ duration: 1s
 load: [{rate: 5/s}]
 system: {web: {calls: [db]}, db: {latency: 1s}}
 rules: {web: {db: {timeout: 100ms}}}`)
-	for i, v := range run.Visits {
+	for i, v := range run.Visits.All() {
 		if run.Nodes[v.Node].Role == "db" {
-			run.Visits[i].Took = time.Second // as a server does that never hears that its caller has left
+			v.Took = time.Second // as a server does that never hears that its caller has left
+			run.Visits.Set(i, v)
 		}
 	}
 	late := OfStory(run.History, nil)[0].Typical

@@ -72,7 +72,7 @@ func uses(resources []Resource, h *history.History, w units.Window) []use {
 	for _, r := range resources {
 		tallies[system.Edge{Caller: r.PoolOf, Callee: r.Service}] = &tally{}
 	}
-	add := func(t *tally, v history.Visit, held time.Duration) {
+	add := func(t *tally, v *history.Visit, held time.Duration) {
 		if t == nil {
 			return
 		}
@@ -81,7 +81,7 @@ func uses(resources []Resource, h *history.History, w units.Window) []use {
 			t.held += held
 		}
 	}
-	for _, v := range h.Visits {
+	for _, v := range h.Visits.All() {
 		if v.Request == history.Outside || !w.Contains(v.At) {
 			continue
 		}

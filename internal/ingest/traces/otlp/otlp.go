@@ -47,8 +47,13 @@ func Write(w io.Writer, h *history.History, options Options) (Counts, error) {
 			unmatched[history.Attempt{Request: c.Request, Path: c.Path}] = c
 		}
 	}
+	var visits []history.Visit
+	for _, v := range h.Visits.All() {
+		if x.traces[v.Request] != "" {
+			visits = append(visits, *v)
+		}
+	}
 	// A visit and the one that it makes may begin at the same instant. A path comes after its parent.
-	visits := slices.DeleteFunc(slices.Clone(h.Visits), func(v history.Visit) bool { return x.traces[v.Request] == "" })
 	slices.SortStableFunc(visits, func(a, b history.Visit) int { return cmp.Or(cmp.Compare(a.At, b.At), cmp.Compare(a.Path, b.Path)) })
 	for _, v := range visits {
 		attempt := history.Attempt{Request: v.Request, Path: v.Path}
