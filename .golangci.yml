@@ -66,7 +66,7 @@ linters:
           allow: [github.com/faultshop/faultshop/internal/scenario/system]
           deny: [{pkg: github.com/faultshop/faultshop/internal/scenario}]
         leaves:
-          files: ["${base-path}/internal/{diag,output,overlay,protocol,punctual,random,task,units,words}/**", "!$test"]
+          files: ["${base-path}/internal/{diag,output,overlay,protocol,punctual,random,task,timeheap,units,words}/**", "!$test"]
           deny:
             - {pkg: github.com/faultshop/faultshop/cluster}
             - {pkg: github.com/faultshop/faultshop/gateway}

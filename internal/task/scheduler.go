@@ -14,6 +14,8 @@ import (
 	"runtime/debug"
 	"sync/atomic"
 	"time"
+
+	"github.com/faultshop/faultshop/internal/timeheap"
 )
 
 // A Scheduler holds the time, and what is waiting for it.
@@ -22,7 +24,9 @@ type Scheduler struct {
 	now   time.Duration
 	date  time.Time // epoch + now
 
-	timers timers
+	// timers are ranked by hops. stale counts the entries of those that have been stopped, and the first is never one.
+	timers timeheap.Heap[*Timer]
+	stale  int
 	// ready holds the tasks that can run now, from next on.
 	ready   []*task
 	next    int
@@ -76,15 +80,16 @@ func (s *Scheduler) Elapsed() time.Duration { return s.now }
 // Hop notes that the running task crosses a wire. That takes no time here, and a little on a real one.
 // So of two things that are due at one instant, the one that more hops have led to comes later:
 // a request finds a slot still held by a call that ends just as it arrives.
-func (s *Scheduler) Hop() { s.hops = min(s.hops+1, maxHops) }
+func (s *Scheduler) Hop() { s.hops = min(s.hops+1, timeheap.MaxRank) }
 
 // loop runs tasks and timers until the simulation is over, and then ends every task that is left.
 func (s *Scheduler) loop() {
 	for !s.over {
 		switch {
-		case s.timers.first() <= s.now && (s.next == len(s.ready) || s.timers.firstHops() <= s.ready[s.next].hops):
-			s.hops = s.timers.firstHops()
-			timer := s.timers.pop()
+		case s.timers.Next() <= s.now && (s.next == len(s.ready) || s.timers.First().ID.Rank() <= s.ready[s.next].hops):
+			timer := s.timers.First().Item
+			s.hops = timer.entry.Rank()
+			s.Stop(timer)
 			if s.running = timer.task; s.running == nil {
 				timer.Func()
 				continue
@@ -113,7 +118,7 @@ func (s *Scheduler) loop() {
 var errDeadlock = errors.New("every task is waiting, and none for a time")
 
 func (s *Scheduler) advance() {
-	switch next := s.timers.first(); {
+	switch next := s.timers.Next(); {
 	case s.inbox != nil:
 		s.keepPace(next)
 	case next == never:
@@ -181,7 +186,7 @@ func (t *task) work(yield func(struct{}) bool) {
 
 // park has a task wait until a time, or until it is woken. It reports whether the task must yield.
 func (s *Scheduler) park(t *task, in *Context, until time.Duration) bool {
-	if until < s.timers.first() && s.next == len(s.ready) && s.inbox == nil && !s.over {
+	if until < s.timers.Next() && s.next == len(s.ready) && s.inbox == nil && !s.over {
 		s.moveTo(until) // nothing else would run before then
 		return false
 	}
@@ -191,7 +196,7 @@ func (s *Scheduler) park(t *task, in *Context, until time.Duration) bool {
 		return true
 	}
 	if until != never {
-		s.timers.push(&t.timer, until, s.hops)
+		t.timer.entry = s.timers.Add(until, s.hops, &t.timer)
 	}
 	t.parkedIn, t.prev, t.next = in, nil, in.parked
 	if t.next != nil {

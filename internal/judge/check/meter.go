@@ -1,12 +1,11 @@
 package check
 
 import (
-	"cmp"
 	"math"
-	"slices"
 	"time"
 
 	"github.com/faultshop/faultshop/internal/history"
+	"github.com/faultshop/faultshop/internal/timeheap"
 	"github.com/faultshop/faultshop/internal/units"
 	"github.com/faultshop/faultshop/rules"
 )
@@ -54,8 +53,8 @@ type meter struct {
 
 	most int
 	open history.Overlap
-	// coming are spans that have yet to be counted, in order of their starts.
-	coming []span
+	// coming are spans that have yet to be counted, by their starts.
+	coming timeheap.Heap[span]
 }
 
 // admit counts one admission. They must come in order of their earliest instants.
@@ -71,18 +70,15 @@ func (m *meter) admit(a *audit, at span) {
 func (m *meter) hold(a *audit, now time.Duration, held span) {
 	m.settle(a, now)
 	if held.from < held.to {
-		i, _ := slices.BinarySearchFunc(m.coming, held, func(a, b span) int { return cmp.Compare(a.from, b.from) })
-		m.coming = slices.Insert(m.coming, i, held)
+		m.coming.Add(held.from, 0, held)
 	}
 }
 
 // settle counts the spans that have started by now.
 func (m *meter) settle(a *audit, now time.Duration) {
-	n := 0
-	for ; n < len(m.coming) && m.coming[n].from <= now; n++ {
-		if held := m.coming[n]; m.open.Add(held.from, held.to) > m.most {
+	for m.coming.Len() > 0 && m.coming.Next() <= now {
+		if held := m.coming.Pop(); m.open.Add(held.from, held.to) > m.most {
 			a.report(overCap, units.Round(held.from), m.limit.Path(), m.most)
 		}
 	}
-	m.coming = slices.Delete(m.coming, 0, n)
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/faultshop/faultshop/internal/scenario"
 	"github.com/faultshop/faultshop/internal/scenario/system"
 	"github.com/faultshop/faultshop/internal/scenario/topology"
+	"github.com/faultshop/faultshop/internal/timeheap"
 	"github.com/faultshop/faultshop/services/work"
 )
 
@@ -78,7 +79,7 @@ type link struct {
 	spent   [uses]time.Duration
 	// Its attempts are put to its limits and, by the caller's node, to those breakers that met bad calls.
 	limits  []*guard
-	asks    sorter[record]
+	asks    timeheap.Heap[record]
 	replays map[int]*replay
 }
 

@@ -1,7 +1,6 @@
 package explain
 
 import (
-	"cmp"
 	"math"
 	"slices"
 	"time"
@@ -49,9 +48,9 @@ func (s *survey) replayGuards(t *tracer) {
 		}
 	}
 	for _, l := range s.links {
-		l.asks.flush(math.MaxInt64, func(r record) { s.askOnLink(l, r) })
+		s.askBefore(l, math.MaxInt64)
 		for _, r := range l.replays {
-			r.verdicts.flush(math.MaxInt64, r.tell)
+			r.tellBefore(math.MaxInt64)
 		}
 	}
 }
@@ -63,41 +62,20 @@ func (s *survey) replay(a *attempt, planned time.Duration) {
 	if !known {
 		return
 	}
-	if l.limits != nil && l.asks.add(r.at, r) {
-		l.asks.flush(planned, func(r record) { s.askOnLink(l, r) })
+	if l.limits != nil {
+		l.asks.Add(r.at, 0, r)
+		s.askBefore(l, planned)
 	}
 	if replay := l.replays[r.node]; replay != nil {
 		replay.add(r, planned)
 	}
 }
 
-// A sorter puts items in order of time, while it holds only those that a later one could come before.
-type sorter[T any] struct {
-	held []timed[T]
-	// left is how many the last flush could not give.
-	left int
-}
-
-type timed[T any] struct {
-	at   time.Duration
-	item T
-}
-
-// add reports whether there are now enough items for a flush to be worth its sorting.
-func (s *sorter[T]) add(at time.Duration, item T) bool {
-	s.held = append(s.held, timed[T]{at, item})
-	return len(s.held) > 2*s.left+16
-}
-
-// flush gives the items from before some time.
-func (s *sorter[T]) flush(before time.Duration, give func(T)) {
-	slices.SortStableFunc(s.held, func(a, b timed[T]) int { return cmp.Compare(a.at, b.at) })
-	n := 0
-	for ; n < len(s.held) && s.held[n].at < before; n++ {
-		give(s.held[n].item)
+// askBefore puts a link's attempts from before some time to its limits, in order.
+func (s *survey) askBefore(l *link, before time.Duration) {
+	for l.asks.Next() < before {
+		s.askOnLink(l, l.asks.Pop())
 	}
-	s.held = slices.Delete(s.held, 0, n)
-	s.left = len(s.held)
 }
 
 // recordOf returns an attempt's record, if it is known which instance made it.

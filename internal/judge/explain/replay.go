@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/faultshop/faultshop/internal/protocol"
+	"github.com/faultshop/faultshop/internal/timeheap"
 	"github.com/faultshop/faultshop/internal/upstream"
 	"github.com/faultshop/faultshop/resilience/breaker"
 	"github.com/faultshop/faultshop/resilience/bulkhead"
@@ -26,7 +27,7 @@ type replay struct {
 	since          time.Duration
 	breaker        *breaker.Breaker
 	judgesRefusals bool
-	verdicts       sorter[verdict]
+	verdicts       timeheap.Heap[verdict]
 
 	opened                    bool
 	calls, failed, slow, left int
@@ -67,8 +68,13 @@ func (c *replay) add(r record, before time.Duration) {
 	if countsQueues := c.rule.Breaker.Dialect != rules.Native; inside || countsQueues && r.first {
 		v.from = r.since
 	}
-	if c.verdicts.add(v.to, v) {
-		c.verdicts.flush(before, c.tell)
+	c.verdicts.Add(v.to, 0, v)
+	c.tellBefore(before)
+}
+
+func (c *replay) tellBefore(before time.Duration) {
+	for c.verdicts.Next() < before {
+		c.tell(c.verdicts.Pop())
 	}
 }
 

@@ -1,14 +1,13 @@
 package load
 
 import (
-	"cmp"
 	"iter"
 	"math"
-	"slices"
 	"time"
 
 	"github.com/faultshop/faultshop/internal/random"
 	"github.com/faultshop/faultshop/internal/scenario"
+	"github.com/faultshop/faultshop/internal/timeheap"
 	"github.com/faultshop/faultshop/internal/units"
 	"github.com/faultshop/faultshop/internal/upstream"
 )
@@ -56,19 +55,23 @@ func (s *stream) advance() bool {
 
 // schedule merges streams, yielding the one whose request is due next.
 func schedule(streams []*stream) iter.Seq[*stream] {
-	byNext := func(a, b *stream) int { return cmp.Or(cmp.Compare(a.next, b.next), cmp.Compare(a.index, b.index)) }
 	return func(yield func(*stream) bool) {
-		queue := slices.DeleteFunc(slices.Clone(streams), func(s *stream) bool { return !s.advance() })
-		slices.SortFunc(queue, byNext)
-		for len(queue) > 0 && yield(queue[0]) {
-			s := queue[0]
-			if s.sent++; !s.advance() {
-				queue = queue[1:]
-				continue
+		var due timeheap.Heap[*stream]
+		add := func(s *stream) {
+			if s.advance() {
+				due.Add(s.next, uint32(s.index), s)
 			}
-			place, _ := slices.BinarySearchFunc(queue[1:], s, byNext)
-			copy(queue, queue[1:place+1])
-			queue[place] = s
+		}
+		for _, s := range streams {
+			add(s)
+		}
+		for due.Len() > 0 {
+			s := due.Pop()
+			if !yield(s) {
+				return
+			}
+			s.sent++
+			add(s)
 		}
 	}
 }
