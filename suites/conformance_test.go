@@ -88,4 +88,5 @@ var _ = suite.Given("things that are due together", "testdata/ties.yaml",
 		ownChecks := func(harness.Then) {}
 		lesson.When("a call ends just as a request wants its slot", "base", ownChecks)
 		lesson.When("an answer takes exactly the SLO", "slo", ownChecks)
+		lesson.When("parallel calls take no time", "parallel", ownChecks)
 	})

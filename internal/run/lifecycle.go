@@ -188,6 +188,10 @@ func (d *Deployment) launch(ctx context.Context, i *instance) error {
 
 // listen starts an instance's process, and freezes it again if a fault has paused it.
 func (d *Deployment) listen(ctx context.Context, i *instance) error {
+	// No real process is in time for a call that is made as it starts, so neither is one in virtual time.
+	if err := clock.Sleep(ctx, time.Nanosecond); err != nil {
+		return err
+	}
 	if i.life != nil && !i.lifecycle.Probed() {
 		i.life.ready, i.life.served = true, true // it registers by itself
 	}

@@ -37,6 +37,12 @@ system: {web: {calls: [{cache: on, miss: [db]}]}, db: {}}
 load: [{rate: 100/s, keys: 10}]
 timeline: [{at: 10s, flush: web}, {at: 20s, restart: web}]
 expect: [{fresh: 100%, calls: {db: 30}}, {during: 5s..10s, calls: {db: 0}}, {during: 10s..15s, calls: {db: 10}}]`,
+		"a process is too late for a call that is made as it starts": `
+system: {web: {latency: 100ms, calls: [db]}, db: {}}
+cluster: {discovery: static}
+load: [{rate: 10/s, arrivals: even}]
+timeline: [{at: 10050ms, for: 4950ms, kill: db}]
+expect: [{failed: 50}]`,
 		"each instance fills its own cache": `
 system: {web: {instances: 3, calls: [{cache: on, miss: [db]}]}, db: {}}
 load: [{rate: 100/s, keys: 10}]

@@ -4,6 +4,7 @@ import (
 	"context"
 	"time"
 
+	"github.com/faultshop/faultshop/internal/timeheap"
 	"github.com/faultshop/faultshop/resilience/clock"
 )
 
@@ -132,6 +133,18 @@ func (c *Context) Park(d time.Duration) {
 		panic(unwind{})
 	}
 	c.process.await()
+}
+
+// Hop notes that the running task crosses a wire. That takes no time here, and a little on a real one.
+// So of two things at one instant, the one that more hops have led to comes later: a request finds
+// a slot still held by a call that ends just as it arrives, and parallel calls all leave before one is back.
+func (c *Context) Hop() {
+	s := c.s
+	s.hops = min(s.hops+1, timeheap.MaxRank)
+	// What is only one hop behind has yet to cross, so its order does not matter. That spares most switches.
+	if s.hops > s.fewestHops()+1 {
+		c.Park(0)
+	}
 }
 
 // Running implements [clock.Virtual].

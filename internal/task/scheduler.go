@@ -2,7 +2,7 @@
 //
 // A task is a coroutine. It runs until it waits, which it does through package
 // clock, with a [Context]. What runs next is settled by time, then by hops (see
-// [Scheduler.Hop]), and then by the order in which it was asked for. So a simulation
+// [Context.Hop]), and then by the order in which it was asked for. So a simulation
 // repeats exactly, on any number of cores, and takes only as long as its computing does.
 package task
 
@@ -77,10 +77,17 @@ func newScheduler(epoch time.Time) *Scheduler {
 // Elapsed returns the time since the simulation began.
 func (s *Scheduler) Elapsed() time.Duration { return s.now }
 
-// Hop notes that the running task crosses a wire. That takes no time here, and a little on a real one.
-// So of two things that are due at one instant, the one that more hops have led to comes later:
-// a request finds a slot still held by a call that ends just as it arrives.
-func (s *Scheduler) Hop() { s.hops = min(s.hops+1, timeheap.MaxRank) }
+// fewestHops returns the hops that have led to whatever would run next at this instant.
+func (s *Scheduler) fewestHops() uint32 {
+	hops := uint32(timeheap.MaxRank)
+	if s.next < len(s.ready) {
+		hops = s.ready[s.next].hops
+	}
+	if s.timers.Next() <= s.now {
+		hops = min(hops, s.timers.First().ID.Rank())
+	}
+	return hops
+}
 
 // loop runs tasks and timers until the simulation is over, and then ends every task that is left.
 func (s *Scheduler) loop() {

@@ -50,7 +50,7 @@ func TestOfTasksDueTogetherTheOneWithFewerHopsGoesFirst(t *testing.T) {
 		after := func(name string, hops int, d time.Duration) {
 			group.Go(ctx, func(ctx context.Context) {
 				for range hops {
-					ctx.(*Context).Scheduler().Hop()
+					ctx.(*Context).Hop()
 				}
 				_ = clock.Sleep(ctx, d)
 				got = append(got, name)
@@ -64,6 +64,19 @@ func TestOfTasksDueTogetherTheOneWithFewerHopsGoesFirst(t *testing.T) {
 		group.Wait(ctx)
 	})).To(Succeed())
 	NewWithT(t).Expect(got).To(Equal([]string{"new", "near", "far"}))
+}
+
+func TestParallelCallsAllLeaveBeforeOneIsBack(t *testing.T) {
+	var got []string
+	NewWithT(t).Expect(Run(t.Context(), func(ctx context.Context) {
+		clock.Each(ctx, 3, 3, func(int) {
+			got = append(got, "left")
+			ctx.(*Context).Hop()
+			ctx.(*Context).Hop()
+			got = append(got, "back")
+		})
+	})).To(Succeed())
+	NewWithT(t).Expect(got).To(Equal([]string{"left", "left", "left", "back", "back", "back"}))
 }
 
 func TestWorkThatEndsAtItsDeadlineIsLate(t *testing.T) {

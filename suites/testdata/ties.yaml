@@ -22,3 +22,9 @@ variants:
     slo: 100ms
     rules: {web: {api: {concurrency: off, timeout: 100ms, fallback: on}}}
     expect: [{degraded: "== 100%", good: "== 0%"}]
+  parallel:
+    about: Parallel calls all leave before one is back, even from a service that takes no time.
+    system:
+      web: {calls: [{call: api, times: 10, at_once: 10}]}
+      db: {latency: 0s}
+    expect: [{failed: ">= 90%"}]

@@ -30,31 +30,33 @@ func newTransport(from *host, caller *process) *transport {
 }
 
 // Send implements [protocol.Transport].
-func (t *transport) Send(ctx context.Context, instance string, r *protocol.Request) (protocol.Reply, error) {
+func (t *transport) Send(ctx context.Context, instance string, r *protocol.Request) (reply protocol.Reply, err error) {
 	l := t.to(instance)
 	if l == nil {
 		return protocol.Reply{}, fmt.Errorf("no link leads to %s", instance)
 	}
-	l.scheduler.Hop()
+	caller := ctx.(*task.Context)
+	caller.Hop()
 	switch {
 	case t.caller.killed:
-		return protocol.Reply{}, errClosed
+		err = errClosed
 	case l.breakable:
-		return l.send(ctx.(*task.Context), r)
+		reply, err = l.send(caller, r)
 	case l.to.running == nil:
-		return protocol.Reply{}, l.nobodyThere()
+		err = l.nobodyThere()
+	default:
+		// Nothing can come between the two, so the callee serves on the caller's task, and its answer comes in one piece.
+		serving := caller.Remote(cmp.Or(r.Patience, clock.Forever))
+		reply = l.to.running.handler.Serve(serving, r)
+		if serving.Err() != nil {
+			reply, err = protocol.Reply{}, cmp.Or(ctx.Err(), protocol.ErrSilent)
+		} else if reply.Status == 0 {
+			err = errClosed
+		}
+		serving.Release()
 	}
-	// Nothing can come between the two, so the callee serves on the caller's task, and its answer comes in one piece.
-	serving := ctx.(*task.Context).Remote(cmp.Or(r.Patience, clock.Forever))
-	reply := l.to.running.handler.Serve(serving, r)
-	late := serving.Err() != nil
-	switch serving.Release(); {
-	case late:
-		return protocol.Reply{}, cmp.Or(ctx.Err(), protocol.ErrSilent)
-	case reply.Status == 0:
-		return reply, errClosed
-	}
-	return reply, nil
+	caller.Hop()
+	return reply, err
 }
 
 // to returns the link to an instance, or nil.
