@@ -144,7 +144,9 @@ func try[T any](ctx context.Context, g *Guard, attempt int, call Call[T]) (value
 		}
 		value, err = within(ctx, g.Timeout, attempt, call)
 	}
-	outcome = g.judge(ctx, err)
+	if g.Breaker != nil {
+		outcome = g.judge(ctx, err)
+	}
 	return value, err
 }
 
@@ -226,12 +228,12 @@ func (g *Guard) judge(ctx context.Context, err error) breaker.Outcome {
 		return g.judgeFailure(err)
 	case ctx.Err() != nil:
 		return breaker.Ignored
-	case Rejected(err) && g.JudgeRefusal != nil:
+	case !Rejected(err):
+		return g.judgeFailure(err)
+	case g.JudgeRefusal != nil:
 		return g.JudgeRefusal(err)
-	case Rejected(err):
-		return breaker.Refused
 	}
-	return g.judgeFailure(err)
+	return breaker.Refused
 }
 
 func (g *Guard) judgeFailure(err error) breaker.Outcome {
@@ -246,12 +248,12 @@ func (g *Guard) judgeFailure(err error) breaker.Outcome {
 
 func (g *Guard) retryable(err error) bool {
 	switch {
-	case Rejected(err) && g.RetryRefusal != nil:
+	case !Rejected(err):
+		return g.isFailure(err) && (g.Retryable == nil || g.Retryable(err))
+	case g.RetryRefusal != nil:
 		return g.RetryRefusal(err)
-	case Rejected(err):
-		return g.Retry.RetryRejections
 	}
-	return g.isFailure(err) && (g.Retryable == nil || g.Retryable(err))
+	return g.Retry.RetryRejections
 }
 
 func (g *Guard) isFailure(err error) bool {
