@@ -98,21 +98,18 @@ func (p *Pool) SetFaults(faults Faults) {
 // is held until its handler returns, as a server's thread is while it waits for
 // other services.
 func (p *Pool) Serve(ctx context.Context, r *protocol.Request, job *Job) protocol.Reply {
-	return p.serve(ctx, r, job, nil)
-}
-
-// serve is Serve. Work that has been parted from its caller comes with a place to note when it left the queue.
-func (p *Pool) serve(ctx context.Context, r *protocol.Request, job *Job, begun *atomic.Pointer[time.Time]) protocol.Reply {
-	if p.config.KeepCancelled && begun == nil {
+	if p.config.KeepCancelled {
 		return p.serveRegardless(ctx, r, job)
 	}
 	if reply, admitted := p.queue(ctx, r); !admitted {
 		return reply
 	}
+	return p.work(ctx, r, job)
+}
+
+// work runs a job on the worker that it was given.
+func (p *Pool) work(ctx context.Context, r *protocol.Request, job *Job) protocol.Reply {
 	defer p.workers.Release()
-	if begun != nil {
-		begun.Store(new(clock.Now(ctx)))
-	}
 	source, faults := r.Trace.Random(p.random), *p.faults.Load()
 	took, n := p.serviceTime(job, source), p.count(job, faults)
 	if p.meter != nil {
@@ -185,7 +182,11 @@ func (p *Pool) serveRegardless(ctx context.Context, r *protocol.Request, job *Jo
 			defer timed.Stop()
 			life = timed.Context
 		}
-		own.reply = p.serve(life, &own.request, job, &own.begun)
+		var admitted bool
+		if own.reply, admitted = p.queue(life, &own.request); admitted {
+			own.begun.Store(new(clock.Now(life)))
+			own.reply = p.work(life, &own.request, job)
+		}
 		own.done.Fire()
 	})
 	if own.done.Wait(ctx) != nil {
