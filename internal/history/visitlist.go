@@ -4,8 +4,9 @@ import (
 	"iter"
 	"math"
 	"slices"
-	"sort"
 	"time"
+
+	"github.com/faultshop/faultshop/internal/units"
 )
 
 // A VisitList holds visits, which are most of a history, in 16 bytes each. One that
@@ -73,10 +74,8 @@ func (l *VisitList) Read(i int, v *Visit) {
 // RequestOf returns the Request of the ith visit.
 func (l *VisitList) RequestOf(i int) int32 { return l.rows[i].request }
 
-// Before returns how many visits arrived before an instant. The list must be in order of time.
-func (l *VisitList) Before(at time.Duration) int {
-	return sort.Search(len(l.rows), func(i int) bool { return l.rows[i].at() >= at })
-}
+// In returns the range of the visits that arrived in a window. The list must be in order of time.
+func (l *VisitList) In(w units.Window) (from, to int) { return between(l.rows, w, visitRow.at) }
 
 // All yields each visit with its index. The visit is good until yield returns.
 func (l *VisitList) All() iter.Seq2[int, *Visit] {

@@ -5,6 +5,8 @@ import (
 	"math/rand/v2"
 	"testing"
 	"time"
+
+	"github.com/faultshop/faultshop/internal/units"
 )
 
 func oneOf[T any](rng *rand.Rand, values ...T) T { return values[rng.IntN(len(values))] }
@@ -49,7 +51,8 @@ func TestFinishSortsVisitsAndDropsEmptyPlaces(t *testing.T) {
 	list.Add(&queued)
 	list.Add(&first)
 	list.finish()
-	if list.Len() != 3 || list.Get(0) != first || list.Get(1) != queued || list.Get(2) != last || list.Before(6) != 2 {
+	_, beforeLast := list.In(units.Window{To: 6})
+	if list.Len() != 3 || list.Get(0) != first || list.Get(1) != queued || list.Get(2) != last || beforeLast != 2 {
 		t.Errorf("got %+v", list)
 	}
 }

@@ -22,7 +22,7 @@ func (h *History) VisitsIn(name string, w units.Window) iter.Seq[Visit] {
 	for i, node := range h.Nodes {
 		named[i] = node.Is(name)
 	}
-	from, to := h.Visits.Before(w.From), h.Visits.Before(w.To)
+	from, to := h.Visits.In(w)
 	return func(yield func(Visit) bool) {
 		for i := from; i < to; i++ {
 			if v := h.Visits.Get(i); named[v.Node] && !yield(v) {

@@ -49,7 +49,8 @@ func Services(nodes topology.Topology, roles []string, visits *history.VisitList
 	var v history.Visit
 	next := 0
 	for n, step := range steps {
-		for first := visits.Before(step.From); next < first; next++ {
+		from, to := visits.In(step)
+		for ; next < from; next++ {
 			visits.Read(next, &v)
 			if i := roleOf[v.Node]; i >= 0 {
 				open[i].Add(v.At, v.End())
@@ -58,7 +59,7 @@ func Services(nodes topology.Topology, roles []string, visits *history.VisitList
 		for i := range services {
 			services[i].Steps[n] = Work{Known: true, InFlight: open[i].At(step.From)}
 		}
-		for end := visits.Before(step.To); next < end; next++ {
+		for ; next < to; next++ {
 			visits.Read(next, &v)
 			if i := roleOf[v.Node]; i >= 0 {
 				services[i].Steps[n].add(&v, open[i].Add(v.At, v.End()))
